@@ -1,0 +1,1 @@
+//! The Lightning compiler for rocclr: AMD's comgr, in worker processes.

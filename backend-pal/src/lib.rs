@@ -1,0 +1,1 @@
+//! A rocclr device with its own loader and queue, over the emulator.

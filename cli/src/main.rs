@@ -1,0 +1,3 @@
+//! The `rocclr` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Reads AMD GPU code objects, offload bundles and program binaries, without LLVM.

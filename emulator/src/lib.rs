@@ -1,0 +1,1 @@
+//! An AMD GPU in software, driven by AQL packets.

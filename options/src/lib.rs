@@ -1,0 +1,1 @@
+//! Parses the OpenCL build, compile and link options of AMD's runtime.
