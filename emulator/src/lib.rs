@@ -1,1 +1,89 @@
 //! An AMD GPU in software, driven by AQL packets.
+//!
+//! It sees only packets and memory. Load a code object into an [`Allocation`] with
+//! [`Access::Code`], then submit dispatch packets to a [`Queue`]. Each work-item gets the packet's
+//! `private_segment_size` bytes of private memory, and each work-group its `group_segment_size`
+//! bytes of LDS. Every access is checked, and a bad one ends the packet with a [`Fault`].
+
+mod command;
+mod event;
+mod fault;
+mod memory;
+mod processor;
+mod queue;
+mod signal;
+
+use std::num::NonZeroUsize;
+
+pub use fault::{Cause, Fault, Instruction, Neighbour, Operation, WorkItem};
+pub use memory::{Access, Allocation, Symbol};
+pub use queue::{PACKET_SIZE, Queue, WaitError};
+pub use signal::{Signal, now};
+
+/// Where LDS appears among flat addresses. No host address is this high.
+pub const LOCAL_APERTURE: u64 = 0x1000_0000_0000_0000;
+/// Where private memory appears among flat addresses.
+pub const PRIVATE_APERTURE: u64 = 0x2000_0000_0000_0000;
+
+/// Why a GPU, a queue or an allocation could not be made.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The processor is not among [`Gpu::processors`].
+    #[error("the emulator does not model {0}; it models {all}", all = Gpu::processors().collect::<Vec<_>>().join(", "))]
+    Processor(String),
+    /// The host has no room for an allocation.
+    #[error("out of memory: cannot allocate {size} bytes")]
+    OutOfMemory {
+        /// The size asked for.
+        size: usize,
+    },
+    /// A queue's size is not a power of two.
+    #[error("a queue's size must be a power of two, not {0}")]
+    QueueSize(u32),
+    /// The queue's thread did not start.
+    #[error("cannot start the emulated queue's thread: {0}")]
+    Thread(std::io::Error),
+}
+
+/// An emulated GPU.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    name: &'static str,
+    threads: NonZeroUsize,
+}
+
+impl Gpu {
+    /// Makes a GPU from a processor's name, such as `gfx1100`. It uses all of the host's cores.
+    pub fn new(processor: &str) -> Result<Self, Error> {
+        let name = Self::processors()
+            .find(|&name| name == processor)
+            .ok_or_else(|| Error::Processor(processor.into()))?;
+        let threads = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        Ok(Self { name, threads })
+    }
+
+    /// The names of the processors that are modelled.
+    pub fn processors() -> impl Iterator<Item = &'static str> {
+        processor::MODELLED.iter().flat_map(|names| names.split(' '))
+    }
+
+    /// Sets how many threads may share a dispatch's work-groups.
+    pub fn with_threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// How many threads may share a dispatch's work-groups.
+    pub fn threads(&self) -> NonZeroUsize {
+        self.threads
+    }
+
+    /// The processor's name.
+    pub fn processor(&self) -> &'static str {
+        self.name
+    }
+
+    /// Starts a queue whose ring holds `packets` packets, a power of two.
+    pub fn create_queue(&self, packets: u32) -> Result<Queue, Error> {
+        Queue::new(self.clone(), packets)
+    }
+}

@@ -1,0 +1,218 @@
+//! Device memory. Device addresses are host addresses, and the process has one map of them, so
+//! every emulated GPU can reach every allocation.
+
+use std::alloc::{self, Layout};
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+
+use parking_lot::{Mutex, RwLock};
+
+use crate::{Error, Operation};
+
+/// What kernels may do with an allocation. The host may always read and write it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Nothing.
+    None,
+    /// Read.
+    Read,
+    /// Read and write.
+    ReadWrite,
+    /// Read, write and execute: a loaded code object. Instructions are decoded once, so they must
+    /// not change after they have run.
+    Code,
+}
+
+/// A named range of a code allocation, for fault reports.
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    /// The function's name.
+    pub name: String,
+    /// Its device address.
+    pub address: u64,
+    /// Its length in bytes.
+    pub size: u64,
+}
+
+/// Memory that kernels can reach, until this value is dropped.
+#[derive(Debug)]
+pub struct Allocation(Arc<Region>);
+
+/// Running kernels share the region, so dropping an allocation under them frees nothing early.
+#[derive(Debug)]
+pub(crate) struct Region {
+    pub(crate) start: u64,
+    pub(crate) size: u64,
+    access: AtomicU8,
+    read_only_prefix: AtomicU64,
+    label: Mutex<String>,
+    symbols: Mutex<Vec<Symbol>>,
+    backing: Option<Backing>,
+}
+
+#[derive(Debug)]
+struct Backing {
+    base: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: a `Backing` only frees its block, which any thread may do.
+unsafe impl Send for Backing {}
+// SAFETY: it has no methods that take `&self`.
+unsafe impl Sync for Backing {}
+
+impl Drop for Backing {
+    fn drop(&mut self) {
+        // SAFETY: `base` came from the global allocator with this layout.
+        unsafe { alloc::dealloc(self.base.as_ptr(), self.layout) }
+    }
+}
+
+struct Map {
+    owned: BTreeMap<u64, Arc<Region>>,
+    /// Apart, because these may overlap each other and owned regions.
+    registered: Vec<Arc<Region>>,
+}
+
+static MAP: RwLock<Map> = RwLock::new(Map { owned: BTreeMap::new(), registered: Vec::new() });
+
+const PAGE: usize = 4096;
+const LARGEST_GUARD: usize = 1 << 20;
+
+impl Allocation {
+    /// Allocates `size` zeroed bytes, aligned to 4096, between gaps in which accesses fault.
+    pub fn new(size: usize, access: Access, label: impl Into<String>) -> Result<Self, Error> {
+        let guard = size.clamp(PAGE, LARGEST_GUARD);
+        // Aligned by hand: asking for the alignment would make the allocator touch every page.
+        let backing = size
+            .checked_add(2 * guard + PAGE)
+            .and_then(|total| Layout::from_size_align(total, 1).ok())
+            .and_then(|layout| {
+                // SAFETY: the guards make the size non-zero.
+                NonNull::new(unsafe { alloc::alloc_zeroed(layout) })
+                    .map(|base| Backing { base, layout })
+            })
+            .ok_or(Error::OutOfMemory { size })?;
+        let start = (backing.base.as_ptr().expose_provenance() + guard).next_multiple_of(PAGE);
+        let region = Region::new(start, size, access, label.into(), Some(backing));
+        MAP.write().owned.insert(region.start, region.clone());
+        Ok(Self(region))
+    }
+
+    /// Lets kernels reach memory that the host already has. Registrations may overlap.
+    ///
+    /// # Safety
+    /// The memory must stay valid for `access` until the result is dropped and every dispatch that
+    /// was running at that time has ended.
+    pub unsafe fn register(
+        start: *mut u8,
+        size: usize,
+        access: Access,
+        label: impl Into<String>,
+    ) -> Self {
+        let region = Region::new(start.expose_provenance(), size, access, label.into(), None);
+        MAP.write().registered.push(region.clone());
+        Self(region)
+    }
+
+    /// The address of the first byte, for kernels and the host alike.
+    #[inline]
+    pub fn address(&self) -> u64 {
+        self.0.start
+    }
+
+    /// The first byte.
+    #[inline]
+    pub fn as_ptr(&self) -> *mut u8 {
+        host_pointer(self.0.start)
+    }
+
+    /// The size in bytes.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.0.size as usize
+    }
+
+    /// Changes what fault reports call this allocation.
+    pub fn set_label(&self, label: impl Into<String>) {
+        *self.0.label.lock() = label.into();
+    }
+
+    /// Changes what later dispatches may do with this allocation.
+    pub fn set_access(&self, access: Access) {
+        self.0.access.store(access as u8, Relaxed);
+    }
+
+    /// Forbids kernels to write the first `size` bytes, where a code object has its constants and
+    /// instructions.
+    pub fn set_read_only_prefix(&self, size: usize) {
+        self.0.read_only_prefix.store(size as u64, Relaxed);
+    }
+
+    /// Names the kernels and functions in a code allocation.
+    pub fn set_symbols(&self, symbols: Vec<Symbol>) {
+        *self.0.symbols.lock() = symbols;
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let mut map = MAP.write();
+        if self.0.backing.is_some() {
+            map.owned.remove(&self.0.start);
+        } else {
+            map.registered.retain(|region| !Arc::ptr_eq(region, &self.0));
+        }
+    }
+}
+
+impl Region {
+    fn new(
+        start: usize,
+        size: usize,
+        access: Access,
+        label: String,
+        backing: Option<Backing>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            start: start as u64,
+            size: size as u64,
+            access: AtomicU8::new(access as u8),
+            read_only_prefix: AtomicU64::new(0),
+            label: Mutex::new(label),
+            symbols: Mutex::default(),
+            backing,
+        })
+    }
+
+    /// The addresses at which kernels may do `operation`.
+    pub(crate) fn span(&self, operation: Operation) -> Range<u64> {
+        let (needed, skipped) = match operation {
+            Operation::Read => (Access::Read, 0),
+            Operation::Write => (Access::ReadWrite, self.read_only_prefix.load(Relaxed)),
+            Operation::Execute => (Access::Code, 0),
+        };
+        let allowed = self.access.load(Relaxed) >= needed as u8;
+        let end = self.start + self.size;
+        if allowed { self.start + skipped.min(self.size)..end } else { end..end }
+    }
+}
+
+/// The region that allows `operation` on `size` bytes at `address`.
+pub(crate) fn find(address: u64, size: u32, operation: Operation) -> Option<Arc<Region>> {
+    let end = address.checked_add(size.into())?;
+    let map = MAP.read();
+    let below = map.owned.range(..=address).next_back().map(|(_, region)| region);
+    below.into_iter().chain(&map.registered).find_map(|region| {
+        let span = region.span(operation);
+        (span.start <= address && end <= span.end).then(|| region.clone())
+    })
+}
+
+#[inline]
+pub(crate) fn host_pointer<T>(address: u64) -> *mut T {
+    std::ptr::with_exposed_provenance_mut(address as usize)
+}
