@@ -56,6 +56,8 @@ pub struct Request {
 pub enum Goal {
     /// One LLVM module: a compiled object or a library.
     Bitcode,
+    /// A code object that still has to be linked, from sources and bitcode or from one assembly.
+    Relocatable,
     /// A loadable code object.
     #[default]
     Executable,

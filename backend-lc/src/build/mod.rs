@@ -42,6 +42,7 @@ pub(crate) fn run(toolchain: &Toolchain, request: &Request) -> Result<Response, 
 }
 
 fn check(installation: &Installation, request: &Request) -> Result<(), CompileError> {
+    use InputKind::{Assembly, Executable, Hip, LlvmIr, OpenCl, Relocatable};
     let Installation { version: (major, minor), llvm_version, processors, .. } = installation;
     let unsupported = |reason| Err(CompileError::Unsupported(reason));
     if !installation.supports(&request.target) {
@@ -55,15 +56,15 @@ fn check(installation: &Installation, request: &Request) -> Result<(), CompileEr
         return unsupported("there is nothing to build".into());
     }
     for Input { name, kind, .. } in &request.inputs {
-        let obstacle = match kind {
-            InputKind::OpenCl | InputKind::Hip | InputKind::LlvmIr => continue,
-            InputKind::Executable if request.inputs.len() > 1 => "cannot be linked any further",
-            InputKind::Assembly | InputKind::Relocatable | InputKind::Executable => {
-                if request.goal != Goal::Bitcode {
-                    continue;
-                }
-                "cannot be turned into bitcode"
+        let alone = request.inputs.len() == 1;
+        let obstacle = match (kind, request.goal) {
+            (OpenCl | Hip | LlvmIr, _) => continue,
+            (Assembly | Relocatable | Executable, Goal::Bitcode) => "cannot be turned into bitcode",
+            (Executable, goal) if !alone || goal == Goal::Relocatable => "is already linked",
+            (Assembly | Relocatable, Goal::Relocatable) if !alone => {
+                "can only be linked into an executable"
             }
+            (Assembly | Relocatable | Executable, _) => continue,
             _ => "must be translated to LLVM IR first, which takes the `hsail` feature",
         };
         return unsupported(format!("{name:?} is of kind {kind:?}, which {obstacle}"));
@@ -93,7 +94,7 @@ impl<'a> Build<'a> {
         self.response.lowered_names = self.lowered_names(&output)?;
         match request.goal {
             Goal::Disassembly => disassembly::list(&mut self.session, &output),
-            Goal::Bitcode | Goal::Executable => Ok(output),
+            Goal::Bitcode | Goal::Relocatable | Goal::Executable => Ok(output),
         }
     }
 
@@ -121,6 +122,9 @@ impl<'a> Build<'a> {
             }
             let name = if let [(only, _)] = modules[..] { only } else { LINKED };
             objects.push((name, self.generate(name, &linked)?));
+        }
+        if request.goal == Goal::Relocatable {
+            return Ok(objects.swap_remove(0).1);
         }
         // comgr 2.4 would leave an undefined symbol for the GPU to trip over.
         let flags = ["-Wl,--no-undefined"];
