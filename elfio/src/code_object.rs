@@ -161,6 +161,13 @@ impl<'a> CodeObject<'a> {
         notes.into_iter().find_map(|note| msgpack::find_kernel(note, name).transpose()).transpose()
     }
 
+    /// Whether the symbol table has a descriptor under this kernel name. No metadata is read.
+    pub fn exports_kernel(&self, name: &str) -> Result<bool> {
+        let suffix = if self.version == CodeObjectVersion::V2 { "" } else { ".kd" };
+        let symbol = self.symbol(&[name, suffix].concat())?;
+        Ok(symbol.is_some_and(|symbol| symbol.kind == crate::SymbolKind::Kernel))
+    }
+
     /// The address of a kernel's descriptor in the loaded image. Added to the load address, it is
     /// the packet's kernel object.
     pub fn descriptor_address(&self, kernel: &KernelMetadata<'_>) -> Result<u64> {

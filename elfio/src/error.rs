@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{CodeObjectVersion, TargetError};
+use crate::{CodeObjectVersion, Target, TargetError};
 
 /// The result of reading a binary.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -33,6 +33,25 @@ pub enum Error {
     /// The binary names a processor or feature that is not known.
     #[error(transparent)]
     Target(#[from] TargetError),
+    /// Nothing in the binary runs on the target.
+    #[error("no code for {wanted}{}", list_refusals(.refused))]
+    NoCode {
+        /// The device's target.
+        wanted: Target,
+        /// Each target ID that is present, and why it does not do.
+        refused: Vec<(String, String)>,
+    },
+    /// The code is for the target, but something else keeps it from loading.
+    #[error("{0}")]
+    Unloadable(String),
+}
+
+fn list_refusals(refused: &[(String, String)]) -> String {
+    if refused.is_empty() {
+        return ": the file holds no GPU code".into();
+    }
+    let lines = refused.iter().map(|(id, reason)| format!("\n  {id}: {reason}"));
+    format!("; the file holds:{}", lines.collect::<String>())
 }
 
 impl Error {
@@ -40,10 +59,11 @@ impl Error {
         Self::Invalid(reason.into())
     }
 
-    /// Says where in the metadata the fault is.
+    /// Says where the fault is.
     pub(crate) fn within(self, place: impl std::fmt::Display) -> Self {
         match self {
             Self::Metadata(reason) => Self::Metadata(format!("{place}: {reason}")),
+            Self::Invalid(reason) => Self::Invalid(format!("{place}: {reason}")),
             other => other,
         }
     }

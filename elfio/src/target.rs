@@ -148,6 +148,21 @@ impl Target {
         Ok(())
     }
 
+    /// Orders code that runs on `device`; the best is greatest. The device's own processor beats
+    /// a generic one, then a feature set as the device has it beats one left open. Where the
+    /// device does not say, off is the usual state.
+    pub(crate) fn fitness(&self, device: &Self) -> (bool, u8) {
+        let closeness = |code, device| match code {
+            _ if code == device => 3,
+            Feature::Any => 2,
+            Feature::Off => 1,
+            Feature::On => 0,
+        };
+        let features =
+            closeness(self.xnack, device.xnack) + closeness(self.sramecc, device.sramecc);
+        (self.processor == device.processor, features)
+    }
+
     /// Features in the order that a target ID has them.
     fn features(&self) -> [(&'static str, Feature); 2] {
         [("sramecc", self.sramecc), ("xnack", self.xnack)]
