@@ -1,3 +1,13 @@
 //! Builds, loads and launches kernels on AMD GPUs, real or emulated.
 
+mod devices;
+mod toolchain;
+
+pub use devices::{default_gpu, devices, open_gpu};
+#[cfg(feature = "lc")]
+pub use rocclr_backend_lc as lc;
+#[cfg(feature = "pal")]
+pub use rocclr_backend_pal as pal;
 pub use rocclr_core::*;
+#[cfg(feature = "lc")]
+pub use toolchain::lightning;

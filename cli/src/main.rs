@@ -1,3 +1,37 @@
 //! The `rocclr` command.
 
-fn main() {}
+mod devices;
+mod doctor;
+mod output;
+mod run;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Builds, inspects and runs kernels for AMD GPUs, real or emulated.
+#[derive(Parser)]
+#[command(name = "rocclr", version)]
+enum Command {
+    Run(run::Args),
+    Devices(devices::Args),
+    Doctor(doctor::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Run(args) => run::run(args),
+        Command::Devices(args) => devices::run(args),
+        Command::Doctor(args) => doctor::run(args),
+    };
+    outcome.unwrap_or_else(|error| {
+        // A reader such as `head` has all that it wants.
+        if error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        _ = writeln!(std::io::stderr(), "error: {}", format!("{error:#}").trim_end());
+        ExitCode::FAILURE
+    })
+}

@@ -1,7 +1,16 @@
 //! Programs, kernels and launches for AMD GPUs, apart from any compiler or device.
 
 pub mod compiler;
+pub mod device;
+pub mod image;
+pub mod launch;
+pub mod printf;
+mod runtime;
 pub mod store;
 
+pub use launch::{Argument, AsArgument, Grid};
 pub use rocclr_elfio as elfio;
 pub use rocclr_options as options;
+pub use runtime::{
+    Buffer, Gpu, Image, Kernel, Module, Pipe, Pitched, Prepared, RunError, Sampler, Stream,
+};

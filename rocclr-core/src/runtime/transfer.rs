@@ -1,0 +1,201 @@
+//! Copies and fills. Each comes after the stream's launches, and has ended when it returns.
+
+use bytemuck::Pod;
+
+use super::shared::address_of;
+use super::{Buffer, RunError, Stream};
+
+/// Where a box of bytes lies in a larger array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pitched {
+    /// The position of its first byte.
+    pub offset: usize,
+    /// The bytes from one row to the next.
+    pub row_pitch: usize,
+    /// The bytes from one slice to the next.
+    pub slice_pitch: usize,
+}
+
+impl Pitched {
+    /// A box of `extent` that fills its array.
+    pub fn dense([width, height, _]: [usize; 3]) -> Self {
+        Self { offset: 0, row_pitch: width, slice_pitch: width.saturating_mul(height) }
+    }
+
+    /// Checks that a box of `extent`, which is not empty, lies within `size` bytes.
+    fn check(self, extent: [usize; 3], size: usize) -> Result<(), RunError> {
+        let steps = [1, self.row_pitch, self.slice_pitch].into_iter().zip(extent);
+        let last = steps.fold(self.offset, |last, (pitch, count)| {
+            last.saturating_add(pitch.saturating_mul(count - 1))
+        });
+        if last < size {
+            return Ok(());
+        }
+        Err(RunError::Bounds(format!("a box of {extent:?} at {self:?} is not within {size} bytes")))
+    }
+}
+
+/// One side of a copy: an array, and the box in it.
+struct Side {
+    address: u64,
+    size: usize,
+    place: Pitched,
+}
+
+impl Side {
+    fn host(bytes: &[u8], place: Pitched) -> Self {
+        Self { address: address_of(bytes), size: bytes.len(), place }
+    }
+
+    fn host_mut(bytes: &mut [u8], place: Pitched) -> Self {
+        Self { address: bytes.as_mut_ptr().expose_provenance() as u64, size: bytes.len(), place }
+    }
+
+    fn row(&self, y: usize, z: usize) -> u64 {
+        let Pitched { offset, row_pitch, slice_pitch } = self.place;
+        self.address + (offset + y * row_pitch + z * slice_pitch) as u64
+    }
+}
+
+impl Stream {
+    /// Makes a buffer that holds `values`.
+    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>, RunError> {
+        let buffer = self.gpu().alloc(values.len())?;
+        let (extent, whole) = one_row(buffer.size());
+        // Nothing can be using a new buffer, so there is no need to wait.
+        let from = Side::host(bytemuck::cast_slice(values), whole);
+        self.copy_rows(&self.side(&buffer, whole)?, &from, extent)?;
+        Ok(buffer)
+    }
+
+    /// Returns a buffer's values.
+    pub fn download<T: Pod>(&self, buffer: &Buffer<T>) -> Result<Vec<T>, RunError> {
+        let mut values = bytemuck::zeroed_vec(buffer.len());
+        self.read(buffer, &mut values)?;
+        Ok(values)
+    }
+
+    /// Copies a buffer into `values`, which has the same length.
+    pub fn read<T: Pod>(&self, buffer: &Buffer<T>, values: &mut [T]) -> Result<(), RunError> {
+        same_length(buffer.len(), values.len())?;
+        let (extent, whole) = one_row(buffer.size());
+        self.read_box(buffer, whole, bytemuck::cast_slice_mut(values), whole, extent)
+    }
+
+    /// Copies `values` into a buffer of the same length.
+    pub fn write<T: Pod>(&self, buffer: &Buffer<T>, values: &[T]) -> Result<(), RunError> {
+        same_length(values.len(), buffer.len())?;
+        let (extent, whole) = one_row(buffer.size());
+        self.write_box(buffer, whole, bytemuck::cast_slice(values), whole, extent)
+    }
+
+    /// Copies one buffer into another of the same length. They may overlap.
+    pub fn copy<T: Pod>(&self, to: &Buffer<T>, from: &Buffer<T>) -> Result<(), RunError> {
+        same_length(from.len(), to.len())?;
+        let (extent, whole) = one_row(to.size());
+        self.copy_box(to, whole, from, whole, extent)
+    }
+
+    /// Fills a buffer with repeats of `pattern`, a whole number of which must fit.
+    pub fn fill<T: Pod>(&self, buffer: &Buffer<T>, pattern: &[T]) -> Result<(), RunError> {
+        /// Large enough to make a copy worth starting, and small enough to stay in the cache.
+        const CHUNK_BYTES: usize = 256 << 10;
+        let pattern: &[u8] = bytemuck::cast_slice(pattern);
+        let size = buffer.size();
+        if size.checked_rem(pattern.len()) != Some(0) {
+            let why = format!("a pattern of {} bytes does not divide {size} bytes", pattern.len());
+            return Err(RunError::Bounds(why));
+        }
+        let chunk = pattern.repeat(CHUNK_BYTES.min(size).div_ceil(pattern.len()));
+        for offset in (0..size).step_by(chunk.len().max(1)) {
+            let (extent, whole) = one_row(chunk.len().min(size - offset));
+            self.write_box(buffer, Pitched { offset, ..whole }, &chunk, whole, extent)?;
+        }
+        Ok(())
+    }
+
+    /// Copies a box of `extent` (bytes, rows, slices) from a buffer to the host.
+    pub fn read_box<T: Pod>(
+        &self,
+        buffer: &Buffer<T>,
+        in_buffer: Pitched,
+        host: &mut [u8],
+        in_host: Pitched,
+        extent: [usize; 3],
+    ) -> Result<(), RunError> {
+        self.synchronize()?;
+        self.copy_rows(&Side::host_mut(host, in_host), &self.side(buffer, in_buffer)?, extent)
+    }
+
+    /// Copies a box of `extent` (bytes, rows, slices) from the host to a buffer.
+    pub fn write_box<T: Pod>(
+        &self,
+        buffer: &Buffer<T>,
+        in_buffer: Pitched,
+        host: &[u8],
+        in_host: Pitched,
+        extent: [usize; 3],
+    ) -> Result<(), RunError> {
+        self.synchronize()?;
+        self.copy_rows(&self.side(buffer, in_buffer)?, &Side::host(host, in_host), extent)
+    }
+
+    /// Copies a box of `extent` (bytes, rows, slices) between buffers, which may overlap.
+    pub fn copy_box<T: Pod>(
+        &self,
+        to: &Buffer<T>,
+        in_to: Pitched,
+        from: &Buffer<T>,
+        in_from: Pitched,
+        extent: [usize; 3],
+    ) -> Result<(), RunError> {
+        self.synchronize()?;
+        let (to, from) = (self.side(to, in_to)?, self.side(from, in_from)?);
+        let before = |a: &Side, b: &Side| a.address + a.size as u64 <= b.address;
+        if before(&to, &from) || before(&from, &to) || extent.contains(&0) {
+            return self.copy_rows(&to, &from, extent);
+        }
+        in_from.check(extent, from.size)?;
+        let size = extent.iter().fold(1, |size: usize, &count| size.saturating_mul(count));
+        let mut staged = vec![0; size.min(from.size)];
+        let dense = Pitched::dense(extent);
+        self.copy_rows(&Side::host_mut(&mut staged, dense), &from, extent)?;
+        self.copy_rows(&to, &Side::host(&staged, dense), extent)
+    }
+
+    fn side<T: Pod>(&self, buffer: &Buffer<T>, place: Pitched) -> Result<Side, RunError> {
+        buffer.check_owner(self.gpu())?;
+        Ok(Side { address: buffer.address(), size: buffer.size(), place })
+    }
+
+    /// The sides must not overlap.
+    fn copy_rows(&self, to: &Side, from: &Side, extent: [usize; 3]) -> Result<(), RunError> {
+        if extent.contains(&0) {
+            return Ok(());
+        }
+        to.place.check(extent, to.size)?;
+        from.place.check(extent, from.size)?;
+        let [mut width, mut height, depth] = extent;
+        if to.place.row_pitch == width && from.place.row_pitch == width {
+            (width, height) = (width * height, 1);
+        }
+        for z in 0..depth {
+            for y in 0..height {
+                // SAFETY: both rows were checked against arrays that the caller has borrowed.
+                unsafe { self.gpu().device().copy(to.row(y, z), from.row(y, z), width) }?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn one_row(size: usize) -> ([usize; 3], Pitched) {
+    ([size, 1, 1], Pitched::dense([size, 1, 1]))
+}
+
+pub(super) fn same_length(from: usize, to: usize) -> Result<(), RunError> {
+    if from == to {
+        return Ok(());
+    }
+    Err(RunError::Bounds(format!("cannot copy {from} values into room for {to}")))
+}
