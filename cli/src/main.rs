@@ -14,14 +14,14 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "rocclr", version)]
 enum Command {
-    Run(run::Args),
+    Run(Box<run::Args>),
     Devices(devices::Args),
     Doctor(doctor::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
-        Command::Run(args) => run::run(args),
+        Command::Run(args) => run::run(*args),
         Command::Devices(args) => devices::run(args),
         Command::Doctor(args) => doctor::run(args),
     };
