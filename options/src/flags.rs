@@ -13,12 +13,12 @@ const RETIRED: [&str; 3] =
 impl Options {
     /// Takes clang's own arguments, as HIP programs do. None is refused.
     ///
-    /// `-save-temps` and `-time` keep their meaning here, and the rest go to clang untouched.
+    /// `-save-temps`, `-time` and `-create-library` keep their meaning, and the rest go to clang.
     pub fn from_clang(arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let setting = |argument: String| {
             let ours = match argument.as_str() {
                 "-save-temps" | "--save-temps" => Self::parse(Call::Build, "-save-temps").ok(),
-                "-time" => Self::parse(Call::Build, "-time").ok(),
+                ours @ ("-time" | "-create-library") => Self::parse(Call::Build, ours).ok(),
                 _ => None,
             };
             ours.and_then(|options| options.settings().first().cloned())

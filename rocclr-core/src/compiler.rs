@@ -73,6 +73,7 @@ pub struct Input {
     /// What the bytes are.
     pub kind: InputKind,
     /// The content.
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
 }
 
@@ -109,6 +110,7 @@ pub struct Header {
     /// The name in the `#include` line.
     pub name: String,
     /// The content.
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
 }
 
@@ -144,6 +146,7 @@ pub enum Intermediate {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Response {
     /// The goal.
+    #[serde(with = "serde_bytes")]
     pub output: Vec<u8>,
     /// Warnings and remarks.
     pub log: String,

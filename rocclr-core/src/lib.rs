@@ -1,10 +1,14 @@
 //! Programs, kernels and launches for AMD GPUs, apart from any compiler or device.
 
+#[doc(hidden)]
+pub mod bitstream;
+pub mod cache;
 pub mod compiler;
 pub mod device;
 pub mod image;
 pub mod launch;
 pub mod printf;
+pub mod program;
 mod runtime;
 pub mod store;
 

@@ -9,6 +9,5 @@
 mod module;
 mod references;
 mod slice;
-mod stream;
 
 pub(crate) use module::Module;

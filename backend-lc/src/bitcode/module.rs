@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::stream::{Abbreviation, Block, Entry, Reader};
+use rocclr_core::bitstream::{Abbreviation, Block, Entry, Reader};
 
 pub(super) mod block {
     pub(in crate::bitcode) const INFO: u64 = 0;

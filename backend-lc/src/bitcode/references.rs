@@ -5,7 +5,7 @@
 //! instruction that it does not know.
 
 use super::module::{Definition, Module, Type, block, read_constants};
-use super::stream::Entry;
+use rocclr_core::bitstream::Entry;
 
 const PHI: u64 = 16;
 const CALL: u64 = 34;

@@ -5,7 +5,7 @@
 //! a needed one ever left out, LLVM would refuse the integer where it expects a pointer.
 
 use super::module::{Definition, Item, Module, block, record};
-use super::stream::{Entry, Reader, Writer};
+use rocclr_core::bitstream::{Entry, Reader, Writer};
 
 const UNDEFINED_CONSTANT: u64 = 3;
 const STRINGS_BLOB: u64 = 1;

@@ -11,7 +11,7 @@ const PLAIN_RECORD: u64 = 3;
 const TOP_WIDTH: u32 = 2;
 
 #[derive(Clone, Copy)]
-pub(super) enum Field {
+pub enum Field {
     Literal(u64),
     Fixed(u32),
     Variable(u32),
@@ -20,17 +20,17 @@ pub(super) enum Field {
     Blob,
 }
 
-pub(super) type Abbreviation = Vec<Field>;
+pub type Abbreviation = Vec<Field>;
 
 /// Where a block's content lies.
 #[derive(Clone)]
-pub(super) struct Block {
-    pub(super) id: u64,
-    pub(super) tag_width: u32,
-    pub(super) bytes: Range<usize>,
+pub struct Block {
+    pub id: u64,
+    pub tag_width: u32,
+    pub bytes: Range<usize>,
 }
 
-pub(super) enum Entry {
+pub enum Entry {
     /// A record's code. Its operands are in [`Reader::operands`].
     Record(u64),
     Block(Block),
@@ -39,24 +39,24 @@ pub(super) enum Entry {
 }
 
 /// Reads the entries of one block, stepping over the blocks inside it.
-pub(super) struct Reader<'a> {
+pub struct Reader<'a> {
     bytes: &'a [u8],
     bit: usize,
     end_bit: usize,
     tag_width: u32,
     inherited: &'a [Abbreviation],
-    pub(super) defined: Vec<Abbreviation>,
-    pub(super) operands: Vec<u64>,
-    pub(super) blob: Range<usize>,
+    pub defined: Vec<Abbreviation>,
+    pub operands: Vec<u64>,
+    pub blob: Range<usize>,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn file(bytes: &'a [u8]) -> Option<Self> {
+    pub fn file(bytes: &'a [u8]) -> Option<Self> {
         let whole = Block { id: 0, tag_width: TOP_WIDTH, bytes: 4..bytes.len() };
         bytes.starts_with(b"BC\xC0\xDE").then(|| Self::block(bytes, &whole, &[]))
     }
 
-    pub(super) fn block(bytes: &'a [u8], block: &Block, inherited: &'a [Abbreviation]) -> Self {
+    pub fn block(bytes: &'a [u8], block: &Block, inherited: &'a [Abbreviation]) -> Self {
         Self {
             bytes,
             bit: block.bytes.start * 8,
@@ -69,7 +69,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn next(&mut self) -> Option<Entry> {
+    #[expect(clippy::should_implement_trait, reason = "none means damage, not the end")]
+    pub fn next(&mut self) -> Option<Entry> {
         if self.bit == self.end_bit {
             return Some(Entry::End);
         }
@@ -203,17 +204,17 @@ impl<'a> Reader<'a> {
     }
 
     /// The position of the next entry, for [`Self::seek`].
-    pub(super) fn position(&self) -> usize {
+    pub fn position(&self) -> usize {
         self.bit
     }
 
-    pub(super) fn seek(&mut self, position: usize) {
+    pub fn seek(&mut self, position: usize) {
         self.bit = position;
     }
 }
 
 /// Writes a bitstream whose own records are unabbreviated.
-pub(super) struct Writer {
+pub struct Writer {
     bytes: Vec<u8>,
     pending: u64,
     pending_bits: u32,
@@ -221,15 +222,15 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub(super) fn file() -> Self {
+    pub fn file() -> Self {
         Self { bytes: b"BC\xC0\xDE".to_vec(), pending: 0, pending_bits: 0, tag_width: TOP_WIDTH }
     }
 
-    pub(super) fn finish(self) -> Vec<u8> {
+    pub fn finish(self) -> Vec<u8> {
         self.bytes
     }
 
-    pub(super) fn record(&mut self, code: u64, operands: &[u64]) {
+    pub fn record(&mut self, code: u64, operands: &[u64]) {
         self.fixed(PLAIN_RECORD, self.tag_width);
         self.variable(code, 6);
         self.variable(operands.len() as u64, 6);
@@ -239,7 +240,7 @@ impl Writer {
     }
 
     /// Writes the first record of a block as one blob, which only an abbreviation can express.
-    pub(super) fn blob(&mut self, code: u64, blob: &[u8]) {
+    pub fn blob(&mut self, code: u64, blob: &[u8]) {
         self.fixed(DEFINE_ABBREVIATION, self.tag_width);
         self.variable(2, 5);
         self.fixed(1, 1);
@@ -252,7 +253,7 @@ impl Writer {
         self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
     }
 
-    pub(super) fn block<T>(&mut self, id: u64, content: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn block<T>(&mut self, id: u64, content: impl FnOnce(&mut Self) -> T) -> T {
         const TAG_WIDTH: u32 = 4;
         self.block_header(id, TAG_WIDTH, 0);
         let start = self.bytes.len();
@@ -266,7 +267,7 @@ impl Writer {
         result
     }
 
-    pub(super) fn copy_block(&mut self, from: &[u8], block: &Block) {
+    pub fn copy_block(&mut self, from: &[u8], block: &Block) {
         self.block_header(block.id, block.tag_width, block.bytes.len() as u64 / 4);
         self.bytes.extend_from_slice(&from[block.bytes.clone()]);
     }
