@@ -1,6 +1,6 @@
 //! AMD's device libraries: getting them out of comgr, and choosing what a program needs of them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -86,15 +86,36 @@ impl Library {
     }
 }
 
-/// The name and content of each part of `libraries` that `program` reaches. Each library may need
-/// the ones after it.
-pub(crate) fn needed_parts<'a>(
-    libraries: &[&'a Library],
-    program: &[u8],
-) -> Vec<(&'a str, Vec<u8>)> {
+/// The name and content of a part of a library.
+pub(crate) type Part<'a> = (&'a str, Vec<u8>);
+
+/// What `program` needs of `libraries`.
+pub(crate) fn needed_parts<'a>(libraries: &[&'a Library], program: &[u8]) -> Vec<Part<'a>> {
     let program = Module::parse(program);
-    // Once something cannot be read, anything after it may be needed.
-    let mut lacking: Option<Vec<_>> = program.as_ref().map(|module| module.undefined().collect());
+    parts_for(libraries, program.as_ref().map(|module| module.undefined().collect()))
+}
+
+/// What a source that holds these words is likely to need of `libraries`, unless that is so much
+/// that finding out for certain would be quicker.
+pub(crate) fn likely_parts<'a>(
+    libraries: &[&'a Library],
+    words: &BTreeSet<&[u8]>,
+) -> Option<Vec<Part<'a>>> {
+    const MOST_SYMBOLS: usize = 400;
+    let mut symbols = Vec::new();
+    for library in libraries {
+        let module = library.module()?;
+        symbols.extend(words.iter().flat_map(|word| module.overloads(word)));
+    }
+    (symbols.len() <= MOST_SYMBOLS).then(|| parts_for(libraries, Some(symbols)))
+}
+
+/// Each library may need the ones after it. Once the symbols lacking are unknown, because some
+/// bitcode could not be read, all the rest is needed.
+fn parts_for<'a: 'b, 'b>(
+    libraries: &[&'a Library],
+    mut lacking: Option<Vec<&'b [u8]>>,
+) -> Vec<Part<'a>> {
     let mut parts = Vec::new();
     for library in libraries {
         if lacking.as_ref().is_some_and(Vec::is_empty) {

@@ -1,6 +1,7 @@
 //! The outline of a module: its globals, types and constants, and where each function body lies.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 use rocclr_core::bitstream::{Abbreviation, Block, Entry, Reader};
@@ -80,14 +81,20 @@ pub(super) struct Outline {
     pub(super) types: Vec<Type>,
     /// For each constant, numbered after the globals, the values that it may be made of.
     pub(super) constants: Vec<Vec<usize>>,
-    by_name: HashMap<u64, usize>,
+    /// The definitions in order of a hash of their [`stem`].
+    by_stem: Vec<(u32, u32)>,
 }
 
 impl<B: AsRef<[u8]>> Module<B> {
     pub(crate) fn parse(bytes: B) -> Option<Self> {
         let mut module = Self { outline: Outline::read(bytes.as_ref())?, bytes };
-        let globals = 0..module.outline.globals.len();
-        module.outline.by_name = globals.map(|id| (name_hash(module.name(id)), id)).collect();
+        let defined = module.outline.globals.iter().enumerate();
+        let defined =
+            defined.filter(|(_, global)| !matches!(global.definition, Definition::Elsewhere));
+        let mut by_stem: Vec<_> =
+            defined.map(|(id, _)| (hash(stem(module.name(id))), id as u32)).collect();
+        by_stem.sort_unstable();
+        module.outline.by_stem = by_stem;
         Some(module)
     }
 
@@ -106,12 +113,18 @@ impl<B: AsRef<[u8]>> Module<B> {
     }
 
     pub(super) fn definition_of(&self, name: &[u8]) -> Option<usize> {
-        let candidate = *self.outline.by_name.get(&name_hash(name))?;
-        let id = match self.name(candidate) == name {
-            true => candidate,
-            false => (0..candidate).find(|&id| self.name(id) == name)?,
-        };
-        (!matches!(self.outline.globals[id].definition, Definition::Elsewhere)).then_some(id)
+        self.with_stem(stem(name)).find(|&id| self.name(id) == name)
+    }
+
+    /// The symbols of all the functions that source code calls `name`.
+    pub(crate) fn overloads<'a>(&'a self, name: &[u8]) -> impl Iterator<Item = &'a [u8]> {
+        self.with_stem(name).map(|id| self.name(id)).filter(move |symbol| stem(symbol) == name)
+    }
+
+    fn with_stem(&self, stem: &[u8]) -> impl Iterator<Item = usize> {
+        let (index, wanted) = (&self.outline.by_stem, hash(stem));
+        let from_first = &index[index.partition_point(|&(hash, _)| hash < wanted)..];
+        from_first.iter().take_while(move |&&(hash, _)| hash == wanted).map(|&(_, id)| id as usize)
     }
 
     /// The global that the last element of an array points to. The array's name passes `wanted`.
@@ -133,10 +146,18 @@ impl<B: AsRef<[u8]>> Module<B> {
     }
 }
 
-/// Keying the index by a hash saves it from owning 14,000 strings.
-fn name_hash(name: &[u8]) -> u64 {
-    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(name)
+/// A symbol without its mangling: `sin` for `_Z3sinDv4_f`.
+fn stem(symbol: &[u8]) -> &[u8] {
+    let unmangled = || {
+        let rest = symbol.strip_prefix(b"_Z")?;
+        let (length, name) = rest.split_at(rest.iter().position(|byte| !byte.is_ascii_digit())?);
+        name.get(..str::from_utf8(length).ok()?.parse().ok()?)
+    };
+    unmangled().unwrap_or(symbol)
+}
+
+fn hash(name: &[u8]) -> u32 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(name) as u32
 }
 
 impl Outline {

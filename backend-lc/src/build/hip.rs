@@ -11,7 +11,7 @@ use memchr::memmem;
 use parking_lot::Mutex;
 use rocclr_core::compiler::{CompileError, Goal, Input, InputKind, Intermediate};
 
-use super::source::{flag_groups, includes_a_file, literal, named};
+use super::source::{flag_groups, includes_a_file, literal, macro_name, named};
 use super::{Build, for_frontend, strings};
 use crate::bitcode::Module;
 use crate::comgr::{Action, Data, Kind, Language, Stop};
@@ -68,8 +68,7 @@ impl Hip {
     /// Whether parsing the header could go differently with this flag than without it.
     fn is_affected_by(&self, group: &[String]) -> bool {
         let flag = group.concat();
-        if let Some(definition) = flag.strip_prefix("-D").or(flag.strip_prefix("-U")) {
-            let name = definition.split(['=', '(']).next().unwrap_or_default();
+        if let Some(name) = macro_name(&flag) {
             return name.starts_with("__") || self.mentions(name.as_bytes());
         }
         let harmless = ["-I", "-iquote", "-R"].iter().any(|start| flag.starts_with(start));

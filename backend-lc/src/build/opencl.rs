@@ -1,11 +1,17 @@
 //! OpenCL C to bitcode, and the linking of just the library functions that a module uses.
 
+use std::collections::BTreeSet;
+
+use memchr::memmem;
 use rocclr_core::compiler::{Input, Intermediate};
 
-use super::source::{flag_groups, includes_a_file, named};
+use super::source::{flag_groups, includes_a_file, macro_name, named};
 use super::{Build, LINKED, for_frontend, strings};
 use crate::comgr::{Action, Data, Kind, Language, Stop};
-use crate::libraries::needed_parts;
+use crate::libraries::{likely_parts, needed_parts};
+
+/// From this release clang can put off linking the libraries until it has optimised.
+const FIRST_LLVM_TO_LINK_LATE: u32 = 19;
 
 impl Build<'_> {
     pub(super) fn compile_opencl(&mut self, input: &Input) -> Result<Vec<u8>, Stop> {
@@ -22,8 +28,12 @@ impl Build<'_> {
         let precompiled;
         if let Some(folder) = &self.installation.clang_headers {
             // comgr's precompiled headers are no faster, and several releases have broken ones.
-            flags.extend(strings(&["-idirafter", folder]));
-            flags.extend(for_frontend("-finclude-default-header", "-fdeclare-opencl-builtins"));
+            let prelude =
+                self.session.scratch.write("prelude.h", prelude(folder, given).as_bytes())?;
+            flags.splice(
+                ..0,
+                strings(&["-include", &prelude, "-Xclang", "-fdeclare-opencl-builtins"]),
+            );
         } else {
             precompiled =
                 self.session.act(Action::AddPrecompiledHeaders, language, &flags, &files)?;
@@ -31,11 +41,44 @@ impl Build<'_> {
                 files.push(Data::new(Kind::PrecompiledHeader, "opencl-c.pch", &precompiled));
             }
         }
-        let module = self.compile(language, input, &flags, &files)?;
+        let module = match self.compile_with_likely_libraries(input, &flags, &files)? {
+            Some(module) => module,
+            None => {
+                let module = self.compile(language, input, &flags, &files)?;
+                self.add_libraries(&module, given)?.unwrap_or(module)
+            }
+        };
         self.keep_preprocessed(language, input, &flags, source)?;
-        let module = self.add_libraries(&module, given)?.unwrap_or(module);
         self.keep(Intermediate::CompiledBitcode, |build| build.link(&[(&input.name, &module)]))?;
         Ok(module)
+    }
+
+    /// Saves a small program one run of clang, a fifth of its time, by guessing from its words
+    /// which built-in functions it calls. Gives nothing if the guess fell short.
+    fn compile_with_likely_libraries(
+        &mut self,
+        input: &Input,
+        flags: &[String],
+        files: &[Data],
+    ) -> Result<Option<Vec<u8>>, Stop> {
+        let libraries = self.libraries(Language::OpenCl1, flags)?;
+        let parts = plain_words(&input.bytes)
+            .filter(|_| self.installation.llvm_major() >= FIRST_LLVM_TO_LINK_LATE)
+            .and_then(|words| likely_parts(&libraries, &words));
+        let Some(parts) = parts else { return Ok(None) };
+        let mut flags = flags.to_vec();
+        flags.extend(strings(&["-Xclang", "-mlink-builtin-bitcode-postopt"]));
+        for (name, bitcode) in parts {
+            flags.extend(self.library_flags(name, &bitcode)?);
+        }
+        let said = self.session.log.len();
+        let module = self.compile(language(&flags), input, &flags, files)?;
+        if needed_parts(&libraries, &module).is_empty() {
+            return Ok(Some(module));
+        }
+        log::debug!("{} needs library functions that it does not name", input.name);
+        self.session.log.truncate(said);
+        Ok(None)
     }
 
     /// Links the library functions that `module` lacks, if it lacks any.
@@ -90,6 +133,48 @@ impl Build<'_> {
         }
         flags
     }
+}
+
+/// Includes clang's OpenCL header with the user's macros set aside, as a precompiled header would
+/// have it. Otherwise `-Duint=unsigned` would break the header, and `-DM_PI=3` would lose to it.
+fn prelude(folder: &str, flags: &[String]) -> String {
+    let (mut before, mut after) = (String::new(), String::new());
+    for flag in flag_groups(flags).map(<[String]>::concat) {
+        // Names of these kinds are there to tell the header what the device can do.
+        if let Some(name) =
+            macro_name(&flag).filter(|name| !name.starts_with("__") && !name.starts_with("cl_"))
+            && flag.starts_with("-D")
+        {
+            before += &format!("#pragma push_macro(\"{name}\")\n#undef {name}\n");
+            after += &format!("#pragma pop_macro(\"{name}\")\n");
+        }
+    }
+    format!("#pragma clang system_header\n{before}#include \"{folder}/opencl-c-base.h\"\n{after}")
+}
+
+/// The words outside comments, if the source is short and they are all there is to see: no
+/// included text, no pasted names, and none of the calls that the compiler renames.
+fn plain_words(mut source: &[u8]) -> Option<BTreeSet<&[u8]>> {
+    const MOST_WORDS: usize = 2000;
+    const RENAMED: [&[u8]; 6] =
+        [b"include", b"printf", b"sampler_t", b"pipe", b"enqueue_kernel", b"to_global"];
+    let is_letter = |byte: &u8| *byte == b'_' || byte.is_ascii_alphanumeric();
+    let mut words = Vec::new();
+    while !source.is_empty() && words.len() < MOST_WORDS {
+        let through =
+            |end: &str| memmem::find(&source[2..], end.as_bytes()).map(|at| 2 + at + end.len());
+        let size = match source {
+            [b'/', b'*', ..] => through("*/"),
+            [b'/', b'/', ..] => through("\n"),
+            [b'#', b'#', ..] => return None,
+            [first, ..] if is_letter(first) => source.iter().position(|byte| !is_letter(byte)),
+            _ => Some(1),
+        };
+        let token = source.split_off(..size.unwrap_or(source.len()))?;
+        words.extend(is_letter(&token[0]).then_some(token));
+    }
+    let plain = source.is_empty() && !words.iter().any(|word| RENAMED.contains(word));
+    plain.then(|| words.into_iter().collect())
 }
 
 /// comgr's language only picks a precompiled header and a default, which `-cl-std` overrides.

@@ -38,6 +38,14 @@ pub(super) fn includes_a_file(flag: &str) -> bool {
     ["-include", "--include", "-imacros", "--imacros"].iter().any(|start| flag.starts_with(start))
 }
 
+/// The macro that a `-D` or `-U` flag, joined to its value, is about.
+pub(super) fn macro_name(flag: &str) -> Option<&str> {
+    let definition = flag.strip_prefix("-D").or(flag.strip_prefix("-U"))?;
+    let mut words =
+        definition.split(|letter: char| letter != '_' && !letter.is_ascii_alphanumeric());
+    words.next().filter(|name| !name.is_empty())
+}
+
 pub(super) fn without_mark(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }

@@ -16,9 +16,11 @@ use crate::Settings;
 /// The allocator keeps what one build took, so a worker that has grown past this is replaced.
 const RETIRE_ABOVE_BYTES: u64 = 512 << 20;
 
-/// LLVM allocates and frees small blocks without end. A deep cache of them, and a heap that is not
-/// handed back after each action, save it about a tenth of its time.
-const ALLOCATOR_TUNING: &str = "glibc.malloc.tcache_count=4096:glibc.malloc.top_pad=4194304:\
+/// LLVM keeps a list of every file that it has written, and searches it for each new one.
+const RETIRE_AFTER_BUILDS: u32 = 256;
+
+/// Stops the heap from being handed back after each action, only to be faulted in again.
+const ALLOCATOR_TUNING: &str = "glibc.malloc.top_pad=4194304:\
     glibc.malloc.trim_threshold=134217728:glibc.malloc.mmap_threshold=16777216";
 
 /// Why a call gave no answer.
@@ -43,7 +45,7 @@ pub(crate) struct Worker {
     scratch: PathBuf,
     timeout: Duration,
     started_build: Instant,
-    reusable: bool,
+    builds_left: u32,
 }
 
 impl Worker {
@@ -89,13 +91,14 @@ impl Worker {
             scratch,
             timeout: settings.timeout,
             started_build: Instant::now(),
-            reusable: true,
+            builds_left: RETIRE_AFTER_BUILDS,
         })
     }
 
     /// Starts the clock and makes the folder for one build.
     pub(crate) fn begin(&mut self) -> io::Result<Scratch> {
         self.started_build = Instant::now();
+        self.builds_left = self.builds_left.saturating_sub(1);
         Scratch::create(&self.scratch).inspect_err(|_| self.retire())
     }
 
@@ -158,11 +161,11 @@ impl Worker {
 
     /// Keeps this worker from serving another build.
     pub(crate) fn retire(&mut self) {
-        self.reusable = false;
+        self.builds_left = 0;
     }
 
     pub(super) fn is_reusable(&self) -> bool {
-        self.reusable && self.private_bytes().unwrap_or(0) < RETIRE_ABOVE_BYTES
+        self.builds_left > 0 && self.private_bytes().unwrap_or(0) < RETIRE_ABOVE_BYTES
     }
 
     fn private_bytes(&self) -> Option<u64> {
