@@ -1,6 +1,7 @@
 //! Builds, loads and launches kernels on AMD GPUs, real or emulated.
 
 mod devices;
+#[cfg(feature = "lc")]
 mod toolchain;
 
 pub use devices::{default_gpu, devices, open_gpu};
@@ -10,4 +11,4 @@ pub use rocclr_backend_lc as lc;
 pub use rocclr_backend_pal as pal;
 pub use rocclr_core::*;
 #[cfg(feature = "lc")]
-pub use toolchain::lightning;
+pub use toolchain::{compiler, lightning, toolchain};

@@ -13,6 +13,7 @@ mod runtime;
 pub mod store;
 
 pub use launch::{Argument, AsArgument, Grid};
+pub use program::{BuildError, Executable, Program, Source, Toolchain};
 pub use rocclr_elfio as elfio;
 pub use rocclr_options as options;
 pub use runtime::{

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 use rocclr::elfio::{Access, AddressSpace, Argument as Parameter, Qualifiers, printable};
-use rocclr::{Argument, AsArgument, Buffer, Grid, Kernel, Module, Stream};
+use rocclr::{Argument, AsArgument, Buffer, Grid, Kernel, Module, Program, Stream};
 
 use crate::output::Staged;
 use value::{Array, Value};
@@ -94,7 +94,10 @@ fn seconds(text: &str) -> anyhow::Result<Duration> {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let gpu = args.device.as_deref().map_or_else(rocclr::default_gpu, rocclr::open_gpu)?;
-    let module = gpu.load_code_object(&std::fs::read(&args.file)?)?;
+    let program = Program::from_file(&args.file)?;
+    let executable = rocclr::toolchain().build(program, &gpu.target(), &*args.options)?;
+    write!(std::io::stderr(), "{}", executable.log())?;
+    let module = gpu.load(&executable)?;
     let kernel = choose_kernel(&module, args.kernel.as_deref())?;
     let name = printable(&kernel.metadata().name);
     let parameters: Vec<_> = kernel.metadata().explicit_arguments().collect();

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use rocclr_elfio::{CodeObject, KernelKind, KernelMetadata, SymbolKind, printable};
+use rocclr_elfio::{KernelKind, KernelMetadata, SymbolKind, printable};
 
 use super::buffer::Backing;
 use super::services::Needs;
@@ -14,6 +14,7 @@ use super::{Buffer, Gpu, RunError};
 use crate::device::LoadedCode;
 use crate::launch::{Grid, Limits, Signature};
 use crate::printf::PrintfTable;
+use crate::program::Executable;
 
 /// A program in device memory. It stays there as long as it, one of its kernels or variables, or a
 /// launch in flight needs it; then its finalisers run and it is unloaded.
@@ -46,22 +47,14 @@ pub(super) struct Launchable {
 }
 
 impl Gpu {
-    /// Loads a bare code object and runs its initialisers.
-    pub fn load_code_object(&self, code_object: &[u8]) -> Result<Module, RunError> {
-        self.load_with(code_object, false)
-    }
-
-    /// `uniform` is for code objects before V5, which cannot say that they need whole work-groups.
-    fn load_with(&self, bytes: &[u8], uniform: bool) -> Result<Module, RunError> {
+    /// Loads a program and runs its initialisers.
+    pub fn load(&self, executable: &Executable) -> Result<Module, RunError> {
         let refuse = |why: &dyn fmt::Display| RunError::Load {
             device: self.info().to_string(),
             why: why.to_string(),
         };
         let unreadable = |why: rocclr_elfio::Error| refuse(&why);
-        let object = CodeObject::parse(bytes).map_err(unreadable)?;
-        if object.is_relocatable() {
-            return Err(refuse(&"it is a relocatable object, which must be linked first"));
-        }
+        let object = executable.code_object();
         let (built, wanted) = (object.target(), self.target());
         built
             .runs_on(&wanted)
@@ -75,14 +68,14 @@ impl Gpu {
             by_name: HashMap::new(),
             variables: variables.map(|s| (s.name.into(), s.size as usize)).collect(),
             initialised: false,
-            code: self.device().load(bytes)?,
+            code: self.device().load(executable.bytes())?,
         };
 
         let limits = Limits { stack_bytes: self.stack_size(), ..self.info().limits };
         let formats = Arc::new(PrintfTable::new(&metadata.printf));
         let has_blocks = metadata.kernels.iter().any(|kernel| kernel.runtime_handle.is_some());
         for mut kernel in metadata.kernels {
-            kernel.uniform_work_group_size |= uniform;
+            kernel.uniform_work_group_size = executable.requires_uniform_work_groups(&kernel);
             let signature = Signature::read(&object, kernel, &limits).map_err(unreadable)?;
             let kernel = signature.metadata();
             let missing = |name| refuse(&format!("it lacks the symbol `{}`", printable(name)));
