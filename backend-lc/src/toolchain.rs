@@ -100,7 +100,10 @@ impl Toolchain {
             fingerprint: discovery::fingerprint(&path),
             path,
             settings: settings.clone(),
-            store: settings.cache_folder.as_ref().map(|root| Store::new(root.join("toolchains"))),
+            store: settings
+                .cache_folder
+                .as_ref()
+                .map(|root| Store::new(root.join(rocclr_core::cache::TOOLCHAINS))),
             pool: Pool::default(),
             worker_limit: OnceLock::new(),
             installation: Once::default(),

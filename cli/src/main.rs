@@ -1,7 +1,10 @@
 //! The `rocclr` command.
 
+mod build;
+mod cache;
 mod devices;
 mod doctor;
+mod options;
 mod output;
 mod run;
 
@@ -14,13 +17,23 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "rocclr", version)]
 enum Command {
+    Build(build::Build),
+    Compile(build::Compile),
+    Link(build::Link),
     Run(Box<run::Args>),
+    Options(options::Args),
+    Cache(cache::Args),
     Devices(devices::Args),
     Doctor(doctor::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Build(args) => build::build(args),
+        Command::Compile(args) => build::compile(args),
+        Command::Link(args) => build::link(args),
+        Command::Options(args) => options::run(args),
+        Command::Cache(args) => cache::run(args),
         Command::Run(args) => run::run(*args),
         Command::Devices(args) => devices::run(args),
         Command::Doctor(args) => doctor::run(args),

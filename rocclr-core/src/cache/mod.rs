@@ -17,6 +17,12 @@ use snapshot::Snapshot;
 /// Part of every key, so that no release reads an entry whose layout it does not know.
 const FORMAT: &str = concat!("rocclr program cache 1, release ", env!("CARGO_PKG_VERSION"));
 
+/// The folder under the cache's root that holds built programs.
+pub const PROGRAMS: &str = "programs";
+
+/// The folder beside it in which compilers keep the work that they do once.
+pub const TOOLCHAINS: &str = "toolchains";
+
 /// Where the cache lives and how large it may grow.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CacheSettings {
@@ -59,7 +65,7 @@ pub struct Cache {
 impl Cache {
     /// Wraps a compiler, without touching the disk yet.
     pub fn new(inner: Arc<dyn Compiler>, settings: CacheSettings) -> Self {
-        let store = settings.root.map(|root| Store::new(root.join("programs")));
+        let store = settings.root.map(|root| Store::new(root.join(PROGRAMS)));
         Self { inner, store, max_bytes: settings.max_bytes, under_way: Mutex::default() }
     }
 

@@ -1,5 +1,6 @@
 //! A program that is no longer source: recognises its format and lists the stages that it holds.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use bytes::Bytes;
 use super::record::{self, Record};
 use super::source::{extension, without_byte_order_mark};
 use super::{BuildError, Stage, bitcode};
-use crate::elfio::{self, ClBinary, ClBinaryKind, CodeObject, Container};
+use crate::elfio::{self, ClBinary, ClBinaryKind, CodeObject, Container, Target};
 use crate::options::{Call, Options};
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
@@ -68,6 +69,29 @@ impl Binary {
             || is_container
             || ["o", "obj", "co", "so", "hsaco", "bin", "bc", "spv", "brig", "a"]
                 .contains(&&*extension(name))
+    }
+
+    /// For a bundle, the entry that suits the target best. Any other binary is given back.
+    pub(super) fn for_target(&self, target: &Target) -> Result<Self, BuildError> {
+        if !self.0.is_bundle {
+            return Ok(self.clone());
+        }
+        let (name, invalid) = (self.name(), BuildError::invalid(self.name()));
+        let entry = match elfio::code_object_for(self.bytes(), target) {
+            Ok(Cow::Borrowed(entry)) => Self::new(name, self.0.bytes.slice_ref(entry))?,
+            Ok(Cow::Owned(entry)) => Self::new(name, entry)?,
+            Err(cause @ elfio::Error::NoCode { .. }) => {
+                return Err(BuildError::WrongTarget {
+                    name: name.into(),
+                    reason: cause.to_string(),
+                });
+            }
+            Err(cause) => return Err(invalid(cause)),
+        };
+        if entry.0.is_bundle {
+            return Err(invalid(elfio::Error::Invalid("a bundle holds a bundle".into())));
+        }
+        Ok(entry)
     }
 
     /// What messages call it.

@@ -57,6 +57,13 @@ impl Program {
         }
     }
 
+    fn for_target(self, target: &Target) -> Result<Self, BuildError> {
+        match self {
+            Self::Binary(binary) => binary.for_target(target).map(Self::Binary),
+            source => Ok(source),
+        }
+    }
+
     /// What messages call it.
     pub fn name(&self) -> &str {
         match self {

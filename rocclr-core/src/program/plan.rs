@@ -1,13 +1,11 @@
 //! Decides, from a binary and options alone, where a build picks up.
 
-use std::borrow::Cow;
-
 use bytes::Bytes;
 
 use super::bitcode::Facts;
 use super::{Binary, BinaryType, BuildError};
 use crate::compiler::{Input, InputKind};
-use crate::elfio::{self, CodeObject, Target, printable};
+use crate::elfio::{CodeObject, Target, printable};
 use crate::options::{Language, Options};
 
 /// The forms that a binary can hold, in the order in which a build passes them.
@@ -47,6 +45,7 @@ impl Plan {
     /// Takes the latest stage that suits the target. If the binary records other options than these
     /// and also holds a form that options still affect, that form is taken instead.
     pub fn new(binary: &Binary, target: &Target, options: &Options) -> Result<Self, BuildError> {
+        let binary = &binary.for_target(target)?;
         let usable = Self::usable(binary, target)?;
         let latest = &usable[usable.len() - 1];
         let options_differ = binary.options().is_some_and(|stored| stored != options);
@@ -78,15 +77,6 @@ impl Plan {
     /// The stages that could serve this target, earliest first. Never empty.
     fn usable(binary: &Binary, target: &Target) -> Result<Vec<Self>, BuildError> {
         let (contents, name) = (&*binary.0, binary.name());
-        if contents.is_bundle {
-            let entry = Binary::new(name, select(&contents.bytes, name, target)?)?;
-            if entry.0.is_bundle {
-                return Err(BuildError::invalid(name)(elfio::Error::Invalid(
-                    "a bundle holds a bundle".into(),
-                )));
-            }
-            return Self::usable(&entry, target);
-        }
         let (mut usable, mut reasons) = (Vec::new(), Vec::new());
         for (stage, bytes) in
             contents.stages.iter().filter(|_| contents.binary_type != BinaryType::None)
@@ -144,17 +134,5 @@ impl Plan {
             Stage::MachineCode => InputKind::Executable,
         };
         Input { name: name.into(), kind, bytes: self.bytes.to_vec() }
-    }
-}
-
-/// The entry of a bundle that suits the target best, shared with the file unless it was compressed.
-fn select(file: &Bytes, name: &str, target: &Target) -> Result<Bytes, BuildError> {
-    match elfio::code_object_for(file, target) {
-        Ok(Cow::Borrowed(entry)) => Ok(file.slice_ref(entry)),
-        Ok(Cow::Owned(entry)) => Ok(entry.into()),
-        Err(cause @ elfio::Error::NoCode { .. }) => {
-            Err(BuildError::WrongTarget { name: name.into(), reason: cause.to_string() })
-        }
-        Err(cause) => Err(BuildError::invalid(name)(cause)),
     }
 }

@@ -63,7 +63,7 @@ impl Toolchain {
         target: &Target,
         options: impl Into<Unparsed>,
     ) -> Result<Executable, BuildError> {
-        let program = program.into();
+        let program = program.into().for_target(target)?;
         let mut job = self.start(&program, target, options.into())?;
         let code = match &program {
             Program::Source(source) => self.build_source(&mut job, source.clone()),
@@ -80,7 +80,7 @@ impl Toolchain {
         target: &Target,
         options: impl Into<Unparsed>,
     ) -> Result<Object, BuildError> {
-        let program = program.into();
+        let program = program.into().for_target(target)?;
         let mut job = self.start(&program, target, options.into())?;
         let binary = self.compile_program(&mut job, program);
         let (binary, report) = job.finish("Compile", binary)?;
@@ -96,7 +96,7 @@ impl Toolchain {
         options: impl Into<Unparsed>,
     ) -> Result<Linked, BuildError> {
         let binaries = inputs.into_iter().map(|input| match input.into() {
-            Program::Binary(binary) => Ok(binary),
+            Program::Binary(binary) => binary.for_target(target),
             Program::Source(source) => Err(BuildError::InvalidOperation(format!(
                 "{} is source; compile it before linking",
                 source.name()
