@@ -54,6 +54,13 @@ impl PalDevice {
         Ok(Self { info, gpu })
     }
 
+    /// Stands in for a GPU on a bus without atomics, where hostcall cannot work.
+    #[must_use]
+    pub fn without_host_atomics(mut self) -> Self {
+        self.info.host_atomics = false;
+        self
+    }
+
     /// The processors that can be emulated.
     pub fn processors() -> impl Iterator<Item = &'static Processor> {
         emulator::Gpu::processors().filter_map(Processor::named)

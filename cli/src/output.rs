@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 /// A file's new content, which nobody sees until it is committed. Stage every output of a command
 /// before committing any, so that a failure changes nothing.
@@ -16,7 +16,7 @@ pub(crate) struct Staged {
 }
 
 enum Content {
-    Replacement(NamedTempFile),
+    Replacement(TempPath),
     /// For a device or a pipe, such as `/dev/stdout`, which must not be replaced.
     Stream(Vec<u8>),
 }
@@ -40,12 +40,12 @@ impl Staged {
         let folder = path.parent().unwrap_or(&path);
         let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
         file.write_all(bytes)?;
-        Ok(Self { path, content: Content::Replacement(file) })
+        Ok(Self { path, content: Content::Replacement(file.into_temp_path()) })
     }
 
     pub(crate) fn commit(self) -> anyhow::Result<()> {
         match self.content {
-            Content::Replacement(file) => file.persist(&self.path).map(drop).map_err(|e| e.error),
+            Content::Replacement(file) => file.persist(&self.path).map_err(|e| e.error),
             Content::Stream(bytes) => fs::write(&self.path, bytes),
         }
         .with_context(|| cannot_write(&self.path))

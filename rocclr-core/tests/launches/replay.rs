@@ -107,6 +107,11 @@ fn replay(signature: &Signature, line: &Value) -> &'static str {
             assert!(!line["program"].as_str().unwrap().ends_with("cl20"), "{line}");
             return "a required size that does not divide a uniform grid is refused";
         }
+        // OpenCL asks for CL_INVALID_KERNEL_ARGS here.
+        (Err(Refusal::ArgumentCount { given: 2, expected: 3, .. }), 0) => {
+            assert_eq!(kernel.name, "odd_tail");
+            return "an argument that was never set is refused";
+        }
         (Err(refusal), wanted) => {
             assert_eq!(status(&refusal), wanted, "{refusal}: {line}");
             return "same";

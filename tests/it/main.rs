@@ -1,0 +1,12 @@
+//! Kernels built, loaded and run through the `rocclr` crate, on every GPU of [`support::gpus`].
+
+mod allocations;
+mod enqueue;
+mod examples;
+mod failures;
+mod hip;
+mod images;
+mod lifetimes;
+mod memory;
+mod services;
+mod support;

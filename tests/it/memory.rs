@@ -1,0 +1,59 @@
+//! Copies, fills and views.
+
+use rocclr::Pitched;
+
+use crate::support::gpus;
+
+#[test]
+fn views_copy_and_fill_their_own_part() {
+    for gpu in gpus() {
+        let stream = gpu.stream().unwrap();
+        let all = stream.upload(&[0u16, 1, 2, 3, 4, 5, 6, 7]).unwrap();
+        stream.copy(&all.slice(1..5).unwrap(), &all.slice(0..4).unwrap()).unwrap();
+        stream.fill(&all.slice(6..8).unwrap().bytes(), &[9, 0]).unwrap();
+        assert_eq!(stream.download(&all).unwrap(), [0, 0, 1, 2, 3, 5, 9, 9]);
+
+        let large = gpu.alloc::<u32>(300_000).unwrap();
+        stream.fill(&large, &[1, 2, 3]).unwrap();
+        assert!(stream.download(&large).unwrap().chunks(3).all(|three| three == [1, 2, 3]));
+        assert!(stream.download(&gpu.alloc::<u8>(0).unwrap()).unwrap().is_empty());
+    }
+}
+
+#[test]
+fn boxes_follow_their_pitches() {
+    for gpu in gpus() {
+        let stream = gpu.stream().unwrap();
+        let cube = stream.upload(&(0..64u8).collect::<Vec<_>>()).unwrap();
+        let inner = Pitched { offset: 21, row_pitch: 4, slice_pitch: 16 };
+        let mut host = [0; 8];
+        stream.read_box(&cube, inner, &mut host, Pitched::dense([2; 3]), [2; 3]).unwrap();
+        assert_eq!(host, [21, 22, 25, 26, 37, 38, 41, 42]);
+        stream.copy_box(&cube, Pitched::dense([2; 3]), &cube, inner, [2; 3]).unwrap();
+        assert_eq!(stream.download(&cube).unwrap()[..9], [21, 22, 25, 26, 37, 38, 41, 42, 8]);
+    }
+}
+
+#[test]
+fn nothing_reaches_past_a_buffer() {
+    for gpu in gpus() {
+        let (stream, buffer) = (gpu.stream().unwrap(), gpu.alloc::<u8>(6).unwrap());
+        assert!(buffer.slice(4..7).is_err());
+        assert!(buffer.cast::<u32>().is_err());
+        assert!(buffer.slice(1..5).unwrap().cast::<u32>().is_err());
+        assert!(stream.write(&buffer, &[1; 7]).is_err());
+        assert!(stream.fill(&buffer, &[1; 4]).is_err());
+        assert!(stream.fill(&buffer, &[]).is_err());
+        let wild = Pitched { offset: 0, row_pitch: usize::MAX, slice_pitch: 0 };
+        assert!(
+            stream.write_box(&buffer, wild, &[1; 6], Pitched::dense([2, 3, 1]), [2, 3, 1]).is_err()
+        );
+        assert!(
+            gpu.alloc::<u64>(usize::MAX / 4)
+                .unwrap_err()
+                .to_string()
+                .contains("out of device memory")
+        );
+        assert_eq!(stream.download(&buffer).unwrap(), [0; 6]);
+    }
+}
