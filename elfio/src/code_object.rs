@@ -9,7 +9,7 @@ use object::read::elf::{FileHeader, SectionHeader, SectionTable};
 use crate::metadata::{msgpack, yaml};
 use crate::{
     Error, Feature, KernelCodeHeader, KernelDescriptor, KernelMetadata, Metadata, Processor,
-    Result, Target, TargetError, printable,
+    Result, Symbol, SymbolKind, Target, TargetError, printable,
 };
 
 pub(crate) type Header = FileHeader64<LE>;
@@ -165,32 +165,57 @@ impl<'a> CodeObject<'a> {
     pub fn exports_kernel(&self, name: &str) -> Result<bool> {
         let suffix = if self.version == CodeObjectVersion::V2 { "" } else { ".kd" };
         let symbol = self.symbol(&[name, suffix].concat())?;
-        Ok(symbol.is_some_and(|symbol| symbol.kind == crate::SymbolKind::Kernel))
+        Ok(symbol.is_some_and(|symbol| symbol.kind == SymbolKind::Kernel))
     }
 
     /// The address of a kernel's descriptor in the loaded image. Added to the load address, it is
     /// the packet's kernel object.
     pub fn descriptor_address(&self, kernel: &KernelMetadata<'_>) -> Result<u64> {
-        Ok(self.descriptor_symbol(kernel)?.address)
+        Ok(self.read_descriptor(kernel, self.symbol(&kernel.symbol)?)?.0)
     }
 
     /// A kernel's descriptor. A V2 header is converted.
     pub fn descriptor(&self, kernel: &KernelMetadata<'_>) -> Result<KernelDescriptor> {
-        let bytes = self.bytes_from(&self.descriptor_symbol(kernel)?)?;
-        match self.version {
-            CodeObjectVersion::V2 => Ok(KernelCodeHeader::parse(bytes)?.descriptor()),
-            _ => KernelDescriptor::parse(bytes),
-        }
+        Ok(self.read_descriptor(kernel, self.symbol(&kernel.symbol)?)?.1)
     }
 
-    fn descriptor_symbol(&self, kernel: &KernelMetadata<'_>) -> Result<crate::Symbol<'a>> {
-        self.symbol(&kernel.symbol)?.ok_or_else(|| {
+    /// Fills in the dynamic stack and the work-group processor mode, which before V5 only the
+    /// descriptors are sure to state.
+    pub fn complete_from_descriptors(&self, kernels: &mut [KernelMetadata<'_>]) -> Result<()> {
+        if self.version >= CodeObjectVersion::V5 {
+            return Ok(());
+        }
+        let index = (kernels.len() > 1).then(|| self.symbols_by_name()).transpose()?;
+        for kernel in kernels {
+            let descriptor = match &index {
+                Some(index) => self.read_descriptor(kernel, index.get(&*kernel.symbol).copied())?.1,
+                None => self.descriptor(kernel)?,
+            };
+            kernel.uses_dynamic_stack |= descriptor.uses_dynamic_stack();
+            kernel.workgroup_processor_mode = descriptor.wgp_mode();
+        }
+        Ok(())
+    }
+
+    /// The address and content of the descriptor at a kernel's symbol.
+    pub(crate) fn read_descriptor(
+        &self,
+        kernel: &KernelMetadata<'_>,
+        symbol: Option<Symbol<'_>>,
+    ) -> Result<(u64, KernelDescriptor)> {
+        let symbol = symbol.ok_or_else(|| {
             Error::Invalid(format!(
                 "kernel `{}` has no descriptor: the symbol `{}` is missing",
                 printable(&kernel.name),
                 printable(&kernel.symbol)
             ))
-        })
+        })?;
+        let bytes = self.bytes_from(&symbol)?;
+        let descriptor = match self.version {
+            CodeObjectVersion::V2 => KernelCodeHeader::parse(bytes)?.descriptor(),
+            _ => KernelDescriptor::parse(bytes)?,
+        };
+        Ok((symbol.address, descriptor))
     }
 
     fn metadata_notes(&self) -> Result<Vec<&'a [u8]>> {

@@ -27,7 +27,11 @@ pub struct Container<'a> {
 impl<'a> Container<'a> {
     /// Whether `file` starts like a code object, a bundle, an archive or a host binary.
     pub fn detect(file: &[u8]) -> bool {
-        Bundle::detect(file) || CodeObject::detect(file) || FileKind::parse(file).is_ok()
+        // Some host formats have a magic number of two letters, which text could start with.
+        let is_binary = file.iter().take(64).any(|&byte| byte == 0);
+        Bundle::detect(file)
+            || CodeObject::detect(file)
+            || FileKind::parse(file).is_ok_and(|kind| is_binary || kind == FileKind::Archive)
     }
 
     /// Reads the tables of a code object, of bundles, of an ELF, PE or COFF host file, or of an

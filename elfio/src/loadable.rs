@@ -1,10 +1,10 @@
 //! Whether a code object would load on a device, and if not why.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::image::segment_holding;
 use crate::{
-    CodeObject, CodeObjectVersion, Error, KernelDescriptor, KernelMetadata, Result, Segment,
+    CodeObject, CodeObjectVersion, Error, KernelDescriptor, KernelMetadata, Result, Segment, Symbol,
     Target, printable,
 };
 
@@ -36,9 +36,9 @@ impl CodeObject<'_> {
             let names = Vec::from_iter(undefined).join(", ");
             return refuse(format!("undefined symbols: {}", printable(&names)));
         }
-        let segments = self.segments()?;
+        let (segments, symbols) = (self.segments()?, self.symbols_by_name()?);
         for kernel in &self.metadata()?.kernels {
-            if let Some(fault) = self.kernel_fault(kernel, &segments, device)? {
+            if let Some(fault) = self.kernel_fault(kernel, &segments, &symbols, device)? {
                 return refuse(format!("kernel `{}` {fault}", printable(&kernel.name)));
             }
         }
@@ -49,11 +49,11 @@ impl CodeObject<'_> {
         &self,
         kernel: &KernelMetadata<'_>,
         segments: &[Segment<'_>],
+        symbols: &HashMap<&str, Symbol<'_>>,
         device: &Target,
     ) -> Result<Option<String>> {
         let processor = device.processor;
-        let address = self.descriptor_address(kernel)?;
-        let descriptor = self.descriptor(kernel)?;
+        let (address, descriptor) = self.read_descriptor(kernel, symbols.get(&*kernel.symbol).copied())?;
         let entry = address.wrapping_add_signed(descriptor.kernel_code_entry_byte_offset);
         let descriptor_size = KernelDescriptor::SIZE as u64;
         let wave_size = descriptor.wave_size();
@@ -81,7 +81,7 @@ impl CodeObject<'_> {
         } else if scratch > max_scratch {
             format!("needs {scratch} bytes of scratch a work-item; {processor} has {max_scratch}")
         } else if let Some(handle) = handle
-            && self.symbol(handle)?.is_none()
+            && !symbols.contains_key(handle)
         {
             format!("lacks its runtime handle `{}`", printable(handle))
         } else {

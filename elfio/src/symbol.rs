@@ -1,6 +1,8 @@
 //! The functions, variables and kernel descriptors of a code object.
 
-use object::read::elf::{SectionHeader, Sym, SymbolTable, VersionTable};
+use std::collections::HashMap;
+
+use object::read::elf::{SectionHeader, Sym, SymbolTable};
 use object::{LittleEndian as LE, SectionIndex, elf};
 
 use crate::code_object::Header;
@@ -82,17 +84,28 @@ impl<'a> CodeObject<'a> {
     ///
     /// In a relocatable object, finds any symbol that is defined.
     pub fn symbol(&self, name: &str) -> Result<Option<Symbol<'a>>> {
-        let name = name.as_bytes();
-        let table =
-            self.table(if self.is_relocatable() { elf::SHT_SYMTAB } else { elf::SHT_DYNSYM })?;
-        let found = match self.sections.gnu_hash(LE, self.bytes)? {
-            Some((hash, _)) => hash
-                .find(LE, name, elf::gnu_hash(name), None, &table, &VersionTable::default())
-                .map(|(_, entry)| entry),
-            None => table.iter().find(|entry| table.symbol_name(LE, entry) == Ok(name)),
+        let table = self.exports()?;
+        let is_wanted = |entry: &&elf::Sym64<LE>| {
+            !entry.is_undefined(LE) && table.symbol_name(LE, entry) == Ok(name.as_bytes())
         };
-        let symbol = found.map(|entry| self.read_symbol(&table, entry)).transpose()?;
-        Ok(symbol.filter(|symbol| symbol.defined))
+        let found = match self.sections.iter().find(|s| s.sh_type(LE) == elf::SHT_GNU_HASH) {
+            Some(hash_table) => hash_bucket(hash_table.data(LE, self.bytes)?, name, &table)
+                .ok_or_else(|| Error::invalid("the symbol hash table is damaged"))?
+                .iter()
+                .find(is_wanted),
+            None => table.iter().find(is_wanted),
+        };
+        found.map(|entry| self.read_symbol(&table, entry)).transpose()
+    }
+
+    /// All that [`symbol`](Self::symbol) can find, for many look-ups.
+    pub(crate) fn symbols_by_name(&self) -> Result<HashMap<&'a str, Symbol<'a>>> {
+        let defined = self.list(&self.exports()?)?.into_iter().filter(|symbol| symbol.defined);
+        Ok(defined.map(|symbol| (symbol.name, symbol)).collect())
+    }
+
+    fn exports(&self) -> Result<Table<'a>> {
+        self.table(if self.is_relocatable() { elf::SHT_SYMTAB } else { elf::SHT_DYNSYM })
     }
 
     /// The file's bytes from a symbol to the end of its section.
@@ -143,4 +156,21 @@ impl<'a> CodeObject<'a> {
             section,
         })
     }
+}
+
+/// The symbols that a GNU hash table files together with `name`.
+fn hash_bucket<'a>(hashes: &[u8], name: &str, table: &Table<'a>) -> Option<&'a [elf::Sym64<LE>]> {
+    let ([bucket_count, first_symbol, filter_size, _], rest) =
+        hashes.as_chunks().0.split_first_chunk()?;
+    let number = |word: &[u8; 4]| u32::from_le_bytes(*word) as usize;
+    let rest = rest.get(number(filter_size).checked_mul(2)?..)?;
+    let (buckets, chains) = rest.split_at_checked(number(bucket_count))?;
+    let bucket = (elf::gnu_hash(name.as_bytes()) as usize).checked_rem(buckets.len())?;
+    let start = number(&buckets[bucket]);
+    if start == 0 {
+        return Some(&[]);
+    }
+    let chain = chains.get(start.checked_sub(number(first_symbol))?..)?;
+    let last = chain.iter().position(|hash| hash[0] & 1 == 1)?;
+    table.symbols().get(start..=start + last)
 }

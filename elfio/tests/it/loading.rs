@@ -10,8 +10,8 @@ const FLAGS: &str = "-mcpu=gfx1100 -cl-std=CL2.0 -fvisibility=default";
 fn variables_and_their_relocations_are_found() {
     let bytes = Folder::new().build(
         "global int counts[100]; global int *global last = &counts[99];
-         static constant int steps[] = {1, 2}; constant int *constant step = &steps[1];
-         kernel void k() { *last = *step; }",
+         static constant int steps[] = {1, 2}; constant int *constant second = &steps[1];
+         kernel void k() { *last = *second; }",
         FLAGS,
     );
     let object = CodeObject::parse(&bytes).unwrap();
@@ -31,7 +31,7 @@ fn variables_and_their_relocations_are_found() {
         (relocation.kind, relocation.value(base).unwrap() - base)
     };
     assert_eq!(stored("last"), (RelocationKind::Absolute64, symbol("counts").address + 396));
-    assert_eq!(stored("step"), (RelocationKind::Relative64, steps.address + 4));
+    assert_eq!(stored("second"), (RelocationKind::Relative64, steps.address + 4));
     let zeroed = object.segments().unwrap().pop().unwrap();
     assert!(zeroed.writable && zeroed.size - zeroed.bytes.len() as u64 >= 400);
 }
@@ -91,4 +91,16 @@ fn each_obstacle_to_loading_is_named() {
         bytes[descriptor + offset] = byte;
         assert_fails(check(&bytes), &["kernel `solo`", reason]);
     }
+}
+
+#[test]
+fn descriptors_say_what_v4_metadata_leaves_out() {
+    let mut bytes = data("kernels/hidden_args_v4.gfx1100.co");
+    let object = CodeObject::parse(&bytes).unwrap();
+    let mut kernels = object.metadata().unwrap().into_owned().kernels;
+    assert!(!kernels[0].uses_dynamic_stack && !kernels[0].workgroup_processor_mode);
+    let properties = object.descriptor_address(&kernels[0]).unwrap() as usize + 56;
+    bytes[properties + 1] |= 1 << 3;
+    CodeObject::parse(&bytes).unwrap().complete_from_descriptors(&mut kernels).unwrap();
+    assert!(kernels[0].uses_dynamic_stack && kernels[0].workgroup_processor_mode);
 }
