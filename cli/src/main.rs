@@ -1,9 +1,14 @@
 //! The `rocclr` command.
 
+mod binary_file;
 mod build;
 mod cache;
+mod check;
 mod devices;
+mod disasm;
 mod doctor;
+mod extract;
+mod inspect;
 mod options;
 mod output;
 mod run;
@@ -23,6 +28,10 @@ enum Command {
     Run(Box<run::Args>),
     Options(options::Args),
     Cache(cache::Args),
+    Inspect(inspect::Args),
+    Check(check::Args),
+    Extract(extract::Args),
+    Disasm(disasm::Args),
     Devices(devices::Args),
     Doctor(doctor::Args),
 }
@@ -35,6 +44,10 @@ fn main() -> ExitCode {
         Command::Options(args) => options::run(args),
         Command::Cache(args) => cache::run(args),
         Command::Run(args) => run::run(*args),
+        Command::Inspect(args) => inspect::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Extract(args) => extract::run(args),
+        Command::Disasm(args) => disasm::run(args),
         Command::Devices(args) => devices::run(args),
         Command::Doctor(args) => doctor::run(args),
     };

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::image::segment_holding;
 use crate::{
-    CodeObject, CodeObjectVersion, Error, KernelDescriptor, KernelMetadata, Result, Segment, Symbol,
-    Target, printable,
+    CodeObject, CodeObjectVersion, Error, KernelDescriptor, KernelMetadata, Result, Segment,
+    Symbol, Target, printable,
 };
 
 /// A kernel's first instruction is aligned to this.
@@ -53,7 +53,8 @@ impl CodeObject<'_> {
         device: &Target,
     ) -> Result<Option<String>> {
         let processor = device.processor;
-        let (address, descriptor) = self.read_descriptor(kernel, symbols.get(&*kernel.symbol).copied())?;
+        let (address, descriptor) =
+            self.read_descriptor(kernel, symbols.get(&*kernel.symbol).copied())?;
         let entry = address.wrapping_add_signed(descriptor.kernel_code_entry_byte_offset);
         let descriptor_size = KernelDescriptor::SIZE as u64;
         let wave_size = descriptor.wave_size();

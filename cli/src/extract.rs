@@ -1,0 +1,92 @@
+//! `rocclr extract`.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Context;
+use rocclr::elfio::ClBinary;
+
+use crate::binary_file::{BinaryFile, Selection, content_type};
+use crate::output::Staged;
+
+/// Leaves room in a 255-byte file name for the other parts.
+const MAX_NAME_PART: usize = 100;
+
+/// Writes the code objects of a binary, or the sections of a program binary, to files
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// The folder to write to
+    #[arg(short, long, value_name = "FOLDER", default_value = ".")]
+    output: PathBuf,
+}
+
+pub(crate) fn run(Args { selection, output }: Args) -> anyhow::Result<ExitCode> {
+    let file = BinaryFile::open(&selection.file)?;
+    let path = || selection.file.display().to_string();
+    let mut files = Extraction::new(&selection.file, output);
+    if ClBinary::detect(&file) {
+        selection.require_unfiltered()?;
+        for section in ClBinary::parse(&file).with_context(path)?.sections {
+            files.add(section.name, content_type(section.bytes).1, section.bytes)?;
+        }
+    } else {
+        for (place, code) in selection.pick(&file)?.contents() {
+            let code = code.with_context(|| format!("{}: {place}", path()))?;
+            let id = place.entry.target_id();
+            let label = match place.is_only_bundle {
+                true => id.to_owned(),
+                false => format!("{}.{id}", place.bundle_index),
+            };
+            files.add(&label, content_type(&code).1, &code)?;
+        }
+    }
+    files.commit()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Files named `INPUT.LABEL.EXTENSION` in one folder, which appear together or not at all.
+pub(crate) struct Extraction {
+    folder: PathBuf,
+    stem: String,
+    uses_of_name: HashMap<String, usize>,
+    staged: Vec<(PathBuf, Staged)>,
+}
+
+impl Extraction {
+    fn new(input: &Path, folder: PathBuf) -> Self {
+        let stem = input.file_stem().unwrap_or_default().to_string_lossy();
+        let stem = stem[..stem.floor_char_boundary(MAX_NAME_PART)].to_owned();
+        Self { folder, stem, uses_of_name: HashMap::new(), staged: Vec::new() }
+    }
+
+    /// `label` may come from the binary: it cannot leave the folder or take another file's name.
+    pub(crate) fn add(&mut self, label: &str, extension: &str, bytes: &[u8]) -> anyhow::Result<()> {
+        let plain = |c: char| if c.is_ascii_alphanumeric() || "+-.".contains(c) { c } else { '_' };
+        let label: String =
+            label.trim_matches('.').chars().take(MAX_NAME_PART).map(plain).collect();
+        let uses = self.uses_of_name.entry(label.to_ascii_lowercase()).or_default();
+        *uses += 1;
+        let repeat = if *uses > 1 { format!("~{uses}") } else { String::new() };
+        if self.staged.is_empty() {
+            std::fs::create_dir_all(&self.folder)
+                .with_context(|| format!("cannot make the folder {}", self.folder.display()))?;
+        }
+        let path = self.folder.join(format!("{}.{label}{repeat}.{extension}", self.stem));
+        let staged = Staged::new(&path, bytes)?;
+        self.staged.push((path, staged));
+        Ok(())
+    }
+
+    fn commit(self) -> anyhow::Result<()> {
+        let mut listing = String::new();
+        for (path, staged) in self.staged {
+            staged.commit()?;
+            listing += &format!("{}\n", path.display());
+        }
+        Ok(std::io::stdout().write_all(listing.as_bytes())?)
+    }
+}
