@@ -103,18 +103,21 @@ fn the_table_agrees_with_llvm() {
             }
             let architected = assembly.contains(".amdhsa_enable_private_segment");
             assert_eq!(architected, processor.architected_flat_scratch, "{name}");
-            let figures = assembly.lines().filter_map(|line| line.strip_prefix("; Occupancy: "));
+            let figures = |label| {
+                assembly.lines().filter_map(move |line| line.strip_prefix(label)?.parse::<u32>().ok())
+            };
+            let figures = figures("; Occupancy: ").zip(figures("; NumVGPRsForWavesPerEU: "));
             let kernels = object.metadata().unwrap().kernels;
             assert_eq!(figures.clone().count(), kernels.len());
-            for (kernel, figure) in kernels.iter().zip(figures) {
+            for (kernel, (figure, vgprs)) in kernels.iter().zip(figures) {
                 let ours = Occupancy::of(kernel, processor);
-                if ours.waves_per_simd.to_string() != figure {
+                if ours.waves_per_simd != figure {
                     differences
                         .push(format!("{name} {features} {}: {figure}, {ours:?}", kernel.name));
                 }
                 let granule = processor.vgpr_encoding_granule(kernel.wavefront_size);
                 let allocated = object.descriptor(kernel).unwrap().vgpr_count(processor);
-                assert_eq!(allocated, kernel.vgpr_count.next_multiple_of(granule), "{name}");
+                assert_eq!(allocated, vgprs.next_multiple_of(granule), "{name}");
             }
         }
     }
