@@ -57,7 +57,7 @@ pub(crate) struct Selection {
     /// A code object, an offload bundle, a program binary, or an executable, library or archive
     pub(crate) file: PathBuf,
     /// Only code that runs on this GPU, such as gfx90a:xnack-
-    #[arg(long, value_name = "T")]
+    #[arg(short, long, value_name = "T")]
     target: Option<Target>,
     /// Only the kernel of this name or, if there is none, those whose demangled name contains it
     #[arg(long, value_name = "NAME")]

@@ -15,7 +15,7 @@ pub(crate) struct Args {
     /// A code object, an offload bundle, or an executable, library or archive
     file: PathBuf,
     /// The GPU, such as gfx90a:sramecc+:xnack-
-    #[arg(long, value_name = "T")]
+    #[arg(short, long, value_name = "T")]
     target: Target,
 }
 

@@ -1,14 +1,15 @@
 //! `rocclr extract`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
+use rayon::iter::{ParallelBridge, ParallelIterator};
 use rocclr::elfio::ClBinary;
 
-use crate::binary_file::{BinaryFile, Selection, content_type};
+use crate::binary_file::{BinaryFile, Picked, Selection, content_type};
 use crate::output::Staged;
 
 /// Leaves room in a 255-byte file name for the other parts.
@@ -34,15 +35,7 @@ pub(crate) fn run(Args { selection, output }: Args) -> anyhow::Result<ExitCode> 
             files.add(section.name, content_type(section.bytes).1, section.bytes)?;
         }
     } else {
-        for (place, code) in selection.pick(&file)?.contents() {
-            let code = code.with_context(|| format!("{}: {place}", path()))?;
-            let id = place.entry.target_id();
-            let label = match place.is_only_bundle {
-                true => id.to_owned(),
-                false => format!("{}.{id}", place.bundle_index),
-            };
-            files.add(&label, content_type(&code).1, &code)?;
-        }
+        files.add_entries(&selection.pick(&file)?).with_context(path)?;
     }
     files.commit()?;
     Ok(ExitCode::SUCCESS)
@@ -65,20 +58,44 @@ impl Extraction {
 
     /// `label` may come from the binary: it cannot leave the folder or take another file's name.
     pub(crate) fn add(&mut self, label: &str, extension: &str, bytes: &[u8]) -> anyhow::Result<()> {
+        let path = self.new_path(label, extension)?;
+        let staged = Staged::new(&path, bytes)?;
+        self.staged.push((path, staged));
+        Ok(())
+    }
+
+    /// Writing is most of the work, so it goes on beside the unpacking, on several threads.
+    fn add_entries(&mut self, picked: &Picked<'_>) -> anyhow::Result<()> {
+        let named = picked.contents().map(|(place, code)| {
+            let code = code.with_context(|| place.to_string())?;
+            let id = place.entry.target_id();
+            let label = match place.is_only_bundle {
+                true => id.to_owned(),
+                false => format!("{}.{id}", place.bundle_index),
+            };
+            anyhow::Ok((self.new_path(&label, content_type(&code).1)?, code))
+        });
+        let staged = named.enumerate().par_bridge().map(|(index, named)| {
+            let (path, code) = named?;
+            anyhow::Ok((index, (path.clone(), Staged::new(&path, &code)?)))
+        });
+        let in_order: BTreeMap<_, _> = staged.collect::<anyhow::Result<_>>()?;
+        self.staged.extend(in_order.into_values());
+        Ok(())
+    }
+
+    fn new_path(&mut self, label: &str, extension: &str) -> anyhow::Result<PathBuf> {
+        if self.uses_of_name.is_empty() {
+            std::fs::create_dir_all(&self.folder)
+                .with_context(|| format!("cannot make the folder {}", self.folder.display()))?;
+        }
         let plain = |c: char| if c.is_ascii_alphanumeric() || "+-.".contains(c) { c } else { '_' };
         let label: String =
             label.trim_matches('.').chars().take(MAX_NAME_PART).map(plain).collect();
         let uses = self.uses_of_name.entry(label.to_ascii_lowercase()).or_default();
         *uses += 1;
         let repeat = if *uses > 1 { format!("~{uses}") } else { String::new() };
-        if self.staged.is_empty() {
-            std::fs::create_dir_all(&self.folder)
-                .with_context(|| format!("cannot make the folder {}", self.folder.display()))?;
-        }
-        let path = self.folder.join(format!("{}.{label}{repeat}.{extension}", self.stem));
-        let staged = Staged::new(&path, bytes)?;
-        self.staged.push((path, staged));
-        Ok(())
+        Ok(self.folder.join(format!("{}.{label}{repeat}.{extension}", self.stem)))
     }
 
     fn commit(self) -> anyhow::Result<()> {

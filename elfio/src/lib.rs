@@ -1,5 +1,4 @@
-//! Reads AMD GPU code objects, offload bundles and program binaries, without LLVM.
-
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 mod bundle;

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use rocclr::elfio::{
-    Argument, ArgumentKind, Compression, KernelKind, OccupancyLimit, Packing, demangle, printable,
+    Argument, ArgumentKind, Compression, KernelKind, OccupancyLimit, Packing, Qualifiers, demangle,
+    printable,
 };
 
 use super::{Code, Content, Kernel, counted};
@@ -98,13 +99,16 @@ fn write_argument(out: &mut impl Write, argument: &Argument) -> io::Result<()> {
     if let Some(access) = argument.opencl_access() {
         write!(out, " {}", access.name())?;
     }
-    for (qualifier, _) in argument.qualifiers.iter_names() {
+    for (qualifier, _) in (argument.qualifiers - Qualifiers::RESTRICT).iter_names() {
         write!(out, " {}", qualifier.to_ascii_lowercase())?;
     }
     match &*argument.type_name {
         "" if is_pointer => write!(out, " pointer")?,
         "" => write!(out, " {}", argument.kind.name())?,
         name => write!(out, " {}", printable(name))?,
+    }
+    if argument.qualifiers.contains(Qualifiers::RESTRICT) {
+        write!(out, " restrict")?;
     }
     if !argument.name.is_empty() {
         write!(out, " {}", printable(&argument.name))?;

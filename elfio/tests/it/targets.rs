@@ -104,7 +104,9 @@ fn the_table_agrees_with_llvm() {
             let architected = assembly.contains(".amdhsa_enable_private_segment");
             assert_eq!(architected, processor.architected_flat_scratch, "{name}");
             let figures = |label| {
-                assembly.lines().filter_map(move |line| line.strip_prefix(label)?.parse::<u32>().ok())
+                assembly
+                    .lines()
+                    .filter_map(move |line| line.strip_prefix(label)?.parse::<u32>().ok())
             };
             let figures = figures("; Occupancy: ").zip(figures("; NumVGPRsForWavesPerEU: "));
             let kernels = object.metadata().unwrap().kernels;
