@@ -1,14 +1,5 @@
-//! Parses the OpenCL build, compile and link options of AMD's runtime.
-//!
-//! ```
-//! use rocclr_options::{Call, Math, Options, Standard};
-//!
-//! let options = Options::parse(Call::Build, "-cl-std=CL2.0 -cl-fast-relaxed-math -I \"my dir\"")?;
-//! assert_eq!(options.standard(), Standard::Cl2_0);
-//! assert!(options.math().contains(Math::FINITE_ONLY));
-//! assert_eq!(options.include_folders().collect::<Vec<_>>(), ["my dir"]);
-//! # Ok::<(), rocclr_options::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
 
 mod environment;
 mod error;

@@ -1,6 +1,7 @@
 //! The `rocclr` command, run as users run it.
 
 mod binaries;
+mod build;
 mod doctor;
 mod run;
 mod support;

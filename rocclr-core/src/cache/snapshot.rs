@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::fs;
+use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -80,7 +81,7 @@ impl Snapshot {
     /// Whether every path is still as it was.
     pub(super) fn is_current(&self) -> bool {
         self.0.iter().all(|(path, hash)| {
-            file_size(path).and_then(|_| fs::read(path).ok()).as_deref().map(digest) == *hash
+            file_size(path).and_then(|size| read(path, size)).as_deref().map(digest) == *hash
         })
     }
 }
@@ -91,6 +92,13 @@ fn digest(bytes: &[u8]) -> [u8; blake3::OUT_LEN] {
 
 fn file_size(path: &Path) -> Option<u64> {
     Some(fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len())
+}
+
+/// Stops at the stated size: some of the system's files claim to be empty and never end.
+fn read(path: &Path, size: u64) -> Option<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(size.min(MAX_BYTES) as usize);
+    fs::File::open(path).ok()?.take(size.min(MAX_BYTES)).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
 }
 
 fn is_source(kind: InputKind) -> bool {
@@ -120,7 +128,7 @@ impl Walk {
             if self.bytes > MAX_BYTES || self.snapshot.0.len() > MAX_PATHS {
                 return None;
             }
-            let content = size.and_then(|_| fs::read(&path).ok());
+            let content = size.and_then(|size| read(&path, size));
             if let Some(text) = &content {
                 let folder = fs::canonicalize(path.parent()?).ok()?;
                 let file = folder.join(path.file_name()?);

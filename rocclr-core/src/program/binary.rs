@@ -13,13 +13,14 @@ use crate::elfio::{self, ClBinary, ClBinaryKind, CodeObject, Container, Target};
 use crate::options::{Call, Options};
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
+const ELF_TYPE: std::ops::Range<usize> = 16..18;
 const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 
 /// What a binary says that it is: OpenCL's `CL_PROGRAM_BINARY_TYPE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BinaryType {
-    /// A container that does not say.
+    /// An ELF file that does not say.
     None,
     /// SPIR-V, SPIR, HSAIL or AMDIL.
     Intermediate,
@@ -151,6 +152,10 @@ impl Contents {
     fn recognise(&mut self) -> elfio::Result<()> {
         let bytes = self.bytes.clone();
         let stage = if CodeObject::detect(&bytes) {
+            if bytes[ELF_TYPE] == [0, 0] {
+                self.binary_type = BinaryType::None;
+                return Ok(());
+            }
             let is_relocatable = CodeObject::parse(&bytes)?.is_relocatable();
             if is_relocatable { Stage::Relocatable } else { Stage::MachineCode }
         } else if ClBinary::detect(&bytes) {

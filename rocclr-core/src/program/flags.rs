@@ -1,9 +1,26 @@
 //! The compiler's arguments for a set of options. For OpenCL they are AMD's, in AMD's order.
 
+use std::collections::HashSet;
+
 use super::{BuildError, Settings};
 use crate::compiler::DeviceLibraries;
 use crate::elfio::Target;
 use crate::options::{Math, Options, Standard};
+
+/// The features of OpenCL C 3.0 that `-cl-ext` does not know: only clang's headers look for them.
+const HEADER_FEATURES: [&str; 4] = [
+    "__opencl_c_atomic_scope_",
+    "__opencl_c_work_group_",
+    "__opencl_c_integer_",
+    "__opencl_c_ext_",
+];
+
+/// What compiling has already decided about an input.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Fixed {
+    pub(super) wave64: Option<bool>,
+    pub(super) code_object_version: Option<u8>,
+}
 
 /// All that decides the arguments.
 pub(super) struct Flags<'a> {
@@ -12,15 +29,15 @@ pub(super) struct Flags<'a> {
     options: &'a Options,
     clang: Vec<String>,
     wave64: bool,
+    default_version: Option<u8>,
 }
 
 impl<'a> Flags<'a> {
-    /// `wave64` is the wave size of input that has one already.
     pub(super) fn new(
         settings: &'a Settings,
         target: Target,
         options: &'a Options,
-        wave64: Option<bool>,
+        fixed: Fixed,
     ) -> Result<Self, BuildError> {
         if options.correctly_rounded_divide_sqrt()
             && !settings.profile.correctly_rounded_divide_sqrt
@@ -30,9 +47,12 @@ impl<'a> Flags<'a> {
         }
         let clang = options.clang_args();
         let processor = target.processor;
-        let wave64 = wave64
+        let wave64 = fixed
+            .wave64
             .unwrap_or(!processor.supports_wave32 || settings.wave64 && processor.supports_wave64);
-        Ok(Self { settings, target, options, clang, wave64 })
+        let default_version = (fixed.code_object_version.or(settings.code_object_version))
+            .or(processor.is_generic().then_some(6));
+        Ok(Self { settings, target, options, clang, wave64, default_version })
     }
 
     /// From OpenCL source to bitcode.
@@ -42,7 +62,7 @@ impl<'a> Flags<'a> {
         let images = profile.images && self.target.processor.images && self.options.image_support();
 
         let mut flags = vec![self.opt_level(), "-cl-kernel-arg-info".into()];
-        flags.extend(self.clang.iter().cloned());
+        flags.extend(without_overridden_macros(&self.clang));
         flags.extend(self.llvm());
         flags.push(format!("-D__OPENCL_VERSION__={}", profile.opencl_version));
         flags.extend(images.then(|| "-D__IMAGE_SUPPORT__=1".into()));
@@ -51,6 +71,12 @@ impl<'a> Flags<'a> {
                 "-DCL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE={}",
                 profile.max_global_variable_bytes
             ));
+        }
+        if standard >= Standard::Cl3_0 {
+            let is_macro =
+                |name: &&String| HEADER_FEATURES.iter().any(|start| name.starts_with(start));
+            flags
+                .extend(profile.features.iter().filter(is_macro).map(|name| format!("-D{name}=1")));
         }
         flags.extend(["-Xclang".into(), self.extensions(images)]);
         flags.extend(["-mllvm", "-amdgpu-prelink"].map(String::from));
@@ -85,9 +111,8 @@ impl<'a> Flags<'a> {
         if self.target.processor.supports_wave32 {
             flags.extend(self.modes());
         }
-        flags.extend(
-            self.default_version().map(|version| format!("-mcode-object-version={version}")),
-        );
+        flags
+            .extend(self.default_version.map(|version| format!("-mcode-object-version={version}")));
         flags.extend(self.clang.iter().cloned());
         flags
     }
@@ -173,16 +198,22 @@ impl<'a> Flags<'a> {
         self.modes().chain([format!("-mcode-object-version={}", self.version())]).collect()
     }
 
-    fn default_version(&self) -> Option<u8> {
-        self.settings.code_object_version.or(self.target.processor.is_generic().then_some(6))
-    }
-
     fn version(&self) -> u8 {
         let passed = self
             .clang
             .iter()
             .rev()
             .find_map(|flag| flag.strip_prefix("-mcode-object-version=")?.parse().ok());
-        self.options.code_object_version().or(passed).or(self.default_version()).unwrap_or(5)
+        self.options.code_object_version().or(passed).or(self.default_version).unwrap_or(5)
     }
+}
+
+/// The last `-D` of a name wins in silence, as with AMD's runtime. Clang would warn of the others.
+fn without_overridden_macros(flags: &[String]) -> impl Iterator<Item = String> {
+    let mut defined = HashSet::new();
+    let is_last = |flag: &&String| {
+        let name = flag.strip_prefix("-D").and_then(|body| body.split(['=', '(']).next());
+        name.is_none_or(|name| name.is_empty() || defined.insert(name.to_owned()))
+    };
+    flags.iter().rev().filter(is_last).cloned().collect::<Vec<_>>().into_iter().rev()
 }

@@ -10,7 +10,7 @@ use std::{env, fs, process};
 use super::flags::Flags;
 use super::substitute::Hashes;
 use super::{BuildError, Report, Settings, Source, SourceLanguage};
-use crate::compiler::{CompileError, Compiler, Goal, Intermediate, Request};
+use crate::compiler::{CompileError, Compiler, DeviceLibraries, Goal, Intermediate, Request};
 use crate::elfio::Target;
 use crate::options::{self, Dumps, Options};
 
@@ -33,6 +33,8 @@ static STUBS: AtomicU32 = AtomicU32::new(0);
 pub(super) struct Job<'a> {
     settings: &'a Settings,
     pub(super) report: Report,
+    /// What the last request asked for.
+    pub(super) libraries: DeviceLibraries,
     number: u32,
     started: Instant,
 }
@@ -43,7 +45,13 @@ impl<'a> Job<'a> {
         let number = if writes { DUMPING_BUILDS.fetch_add(1, Relaxed) } else { 0 };
         let log = options.help().map(options::help).unwrap_or_default();
         let report = Report { log, ..Report::new(target, options) };
-        Self { settings, report, number, started: Instant::now() }
+        Self {
+            settings,
+            report,
+            libraries: DeviceLibraries::default(),
+            number,
+            started: Instant::now(),
+        }
     }
 
     pub(super) fn note(&mut self, line: impl std::fmt::Display) {
@@ -78,12 +86,17 @@ impl<'a> Job<'a> {
         compiler: &dyn Compiler,
         mut request: Request,
     ) -> Result<Vec<u8>, BuildError> {
-        let dumps = self.report.options.dumps();
+        let mut dumps = self.report.options.dumps();
+        if request.goal == Goal::Bitcode && !request.compile_flags.is_empty() {
+            // Nothing of the user's has been linked yet.
+            dumps.remove(Dumps::LINKED_BITCODE);
+        }
         request.keep = INTERMEDIATES
             .iter()
             .filter(|(dump, ..)| dumps.contains(*dump))
             .map(|(_, form, _)| *form)
             .collect();
+        self.libraries = request.libraries;
         let response = compiler.run(&request)?;
         self.report.log += &response.log;
         for (form, bytes) in &response.intermediates {

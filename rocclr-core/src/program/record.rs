@@ -16,6 +16,8 @@ pub(super) struct Record {
     pub(super) language: SourceLanguage,
     /// What it was compiled with.
     pub(super) options: Option<Options>,
+    pub(super) code_object_version: Option<u8>,
+    pub(super) wave64: Option<bool>,
     /// Whether it is a library made with `-enable-link-options`.
     pub(super) enable_link_options: bool,
     pub(super) lowered_names: Vec<(String, String)>,
@@ -30,6 +32,8 @@ struct Stored {
     target: String,
     language: SourceLanguage,
     options: Vec<String>,
+    code_object_version: Option<u8>,
+    wave64: Option<bool>,
     enable_link_options: bool,
     lowered_names: Vec<(String, String)>,
 }
@@ -46,6 +50,8 @@ impl Record {
             target: self.target.map(|target| target.to_string()).unwrap_or_default(),
             language: self.language,
             options: self.options.as_ref().map(Options::to_args).unwrap_or_default(),
+            code_object_version: self.code_object_version,
+            wave64: self.wave64,
             enable_link_options: self.enable_link_options,
             lowered_names: self.lowered_names.clone(),
         };
@@ -75,6 +81,8 @@ impl Record {
         Ok(Self {
             target: Some(stored.target.parse()?),
             language: stored.language,
+            code_object_version: stored.code_object_version,
+            wave64: stored.wave64,
             enable_link_options: stored.enable_link_options,
             lowered_names: stored.lowered_names,
             ..Self::with_stored(&options)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::flags::Flags;
+use super::flags::{Fixed, Flags};
 use super::job::Job;
 use super::module::contain;
 use super::record::Record;
@@ -173,7 +173,7 @@ impl Toolchain {
         goal: Goal,
     ) -> Result<Request, BuildError> {
         let options = job.report.options.clone();
-        let flags = Flags::new(&self.settings, job.report.target, &options, None)?;
+        let flags = Flags::new(&self.settings, job.report.target, &options, Fixed::default())?;
         let mut request = Request {
             headers: source.checked_headers()?,
             name_expressions: source.name_expressions.clone(),
@@ -241,16 +241,19 @@ impl Toolchain {
         plans: &[(&Binary, Plan)],
         goal: Goal,
     ) -> Result<Vec<u8>, BuildError> {
-        let mut waves =
-            plans.iter().filter_map(|(binary, plan)| Some((binary.name(), plan.wave64?)));
-        let first = waves.next();
-        if let Some((name, wave64)) = first
-            && let Some((other, _)) = waves.find(|&(_, other)| other != wave64)
-        {
-            return Err(BuildError::Unsupported(format!(
-                "{name} and {other} were compiled for different wave sizes"
-            )));
-        }
+        let waves = plans.iter().map(|(binary, plan)| {
+            (
+                binary.name(),
+                plan.wave64.or(binary.0.record.wave64).map(|wide| if wide { 64 } else { 32 }),
+            )
+        });
+        let versions =
+            plans.iter().map(|(binary, _)| (binary.name(), binary.0.record.code_object_version));
+        let asked = ("the options", job.report.options.code_object_version());
+        let fixed = Fixed {
+            wave64: agreed("wave sizes", waves)?.map(|lanes| lanes == 64),
+            code_object_version: agreed("code object versions", versions.chain([asked]))?,
+        };
         for (binary, _) in plans {
             for option in &binary.0.record.distrusted {
                 job.note(format_args!(
@@ -263,12 +266,7 @@ impl Toolchain {
         }
 
         let options = job.report.options.clone();
-        let flags = Flags::new(
-            &self.settings,
-            job.report.target,
-            &options,
-            first.map(|(_, wave64)| wave64),
-        )?;
+        let flags = Flags::new(&self.settings, job.report.target, &options, fixed)?;
         let mut request = job.request(goal, &flags)?;
         request.inputs = plans.iter().map(|(binary, plan)| plan.input(binary.name())).collect();
         // Machine code may call into the bitcode, and bare IR may have variables for the host to find.
@@ -375,6 +373,10 @@ fn record(job: &Job, language: SourceLanguage) -> Record {
         target: Some(job.report.target),
         language,
         options: Some(job.report.options.clone()),
+        // HIP leaves the choice to the compiler.
+        code_object_version: (language != SourceLanguage::Hip)
+            .then_some(job.libraries.code_object_version),
+        wave64: Some(job.libraries.wave64),
         lowered_names: job.report.lowered_names.clone(),
         ..Record::default()
     }
@@ -391,4 +393,19 @@ fn finish_executable(
     }
     let (code, report) = job.finish(step, code)?;
     Executable::new(name, code, report)
+}
+
+/// The one value that the inputs have, if any has one.
+fn agreed<'a>(
+    what: &str,
+    values: impl Iterator<Item = (&'a str, Option<u8>)>,
+) -> Result<Option<u8>, BuildError> {
+    let mut known = values.filter_map(|(name, value)| Some((name, value?)));
+    let Some((name, value)) = known.next() else { return Ok(None) };
+    match known.find(|&(_, other)| other != value) {
+        Some((other_name, other)) => Err(BuildError::Unsupported(format!(
+            "{what} differ: {value} in {name}, {other} in {other_name}"
+        ))),
+        None => Ok(Some(value)),
+    }
 }
