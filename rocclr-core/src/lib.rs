@@ -7,6 +7,7 @@ pub mod compiler;
 pub mod device;
 pub mod image;
 pub mod launch;
+mod pixel;
 pub mod printf;
 pub mod program;
 mod runtime;
@@ -17,5 +18,6 @@ pub use program::{BuildError, Executable, Program, Source, Toolchain};
 pub use rocclr_elfio as elfio;
 pub use rocclr_options as options;
 pub use runtime::{
-    Buffer, Gpu, Image, Kernel, Module, Pipe, Pitched, Prepared, RunError, Sampler, Stream,
+    Buffer, Checkpoint, Gpu, Image, Kernel, Module, Pipe, Pitched, Prepared, RunError, Sampler,
+    Stream,
 };

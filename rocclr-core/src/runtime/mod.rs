@@ -22,5 +22,5 @@ pub use error::RunError;
 pub use gpu::Gpu;
 pub use module::{Kernel, Module};
 pub use objects::{Image, Pipe, Sampler};
-pub use stream::{Prepared, Stream};
+pub use stream::{Checkpoint, Prepared, Stream};
 pub use transfer::Pitched;

@@ -31,6 +31,10 @@ struct State {
     timeout: Option<Duration>,
 }
 
+/// A place in a stream's launches. Later ones are greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Checkpoint(u64);
+
 /// What a launch would hand to the GPU.
 #[derive(Clone, Debug)]
 pub struct Prepared {
@@ -134,11 +138,21 @@ impl Stream {
 
     /// Waits for every launch so far, and prints what they printed.
     pub fn synchronize(&self) -> Result<(), RunError> {
-        let (packets, timeout) = {
-            // Taken so as not to come between a parent kernel and its children.
-            let state = self.state.lock();
-            (self.timeline.submitted(), state.timeout)
-        };
+        self.wait(Checkpoint(u64::MAX))
+    }
+
+    /// Marks the end of the launches so far, to [`wait`](Self::wait) for them and no later ones.
+    #[inline]
+    pub fn checkpoint(&self) -> Checkpoint {
+        // Taken so as not to come between a parent kernel and its children.
+        let _state = self.state.lock();
+        Checkpoint(self.timeline.submitted())
+    }
+
+    /// Like [`synchronize`](Self::synchronize), for the launches before a checkpoint of this stream.
+    pub fn wait(&self, checkpoint: Checkpoint) -> Result<(), RunError> {
+        let Checkpoint(packets) = checkpoint.min(self.checkpoint());
+        let timeout = self.state.lock().timeout;
         let waited = self.timeline.wait(packets, timeout.map(Deadline::after));
         let mut state = self.state.lock();
         let flushed = state.services.flush(&self.gpu, packets);

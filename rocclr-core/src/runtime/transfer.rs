@@ -22,13 +22,18 @@ impl Pitched {
         Self { offset: 0, row_pitch: width, slice_pitch: width.saturating_mul(height) }
     }
 
-    /// Checks that a box of `extent`, which is not empty, lies within `size` bytes.
-    fn check(self, extent: [usize; 3], size: usize) -> Result<(), RunError> {
+    /// The position after the last byte of a box of `extent`, which is not empty. It saturates.
+    pub fn end(self, extent: [usize; 3]) -> usize {
         let steps = [1, self.row_pitch, self.slice_pitch].into_iter().zip(extent);
         let last = steps.fold(self.offset, |last, (pitch, count)| {
-            last.saturating_add(pitch.saturating_mul(count - 1))
+            last.saturating_add(pitch.saturating_mul(count.saturating_sub(1)))
         });
-        if last < size {
+        last.saturating_add(1)
+    }
+
+    /// Checks that a box of `extent`, which is not empty, lies within `size` bytes.
+    pub fn check(self, extent: [usize; 3], size: usize) -> Result<(), RunError> {
+        if self.end(extent) <= size {
             return Ok(());
         }
         Err(RunError::Bounds(format!("a box of {extent:?} at {self:?} is not within {size} bytes")))
