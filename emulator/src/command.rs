@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
+use crate::machine::dispatch::{Origin, Workers};
 use crate::memory::{self, Region, host_pointer};
 use crate::queue::{EMPTY_HEADER, Failure, Shared};
 use crate::signal::{INTERRUPT, SignalBlock, now};
@@ -14,6 +15,7 @@ const BARRIER_OR: u8 = 5;
 const FAILURES_KEPT: usize = 256;
 
 pub(crate) fn serve(gpu: &Gpu, queue: &Shared) {
+    let mut workers = Workers::new();
     for index in 0.. {
         let has_packet = || queue.header(index).load(SeqCst) as u8 != EMPTY_HEADER as u8;
         queue.doorbell.wait(None, || has_packet() || queue.closing.load(SeqCst));
@@ -27,7 +29,7 @@ pub(crate) fn serve(gpu: &Gpu, queue: &Shared) {
         let completion = (packet[7] != 0).then(|| SignalRef::new(packet[7])).transpose();
         if queue.failures.lock().back().is_none_or(|failure| index >= failure.end) {
             let outcome = match &completion {
-                Ok(_) => run(gpu, queue, index, &packet),
+                Ok(_) => run(gpu, queue, &mut workers, index, &packet),
                 Err(cause) => Err(cause.clone().into()),
             };
             if let Err(fault) = outcome {
@@ -63,13 +65,23 @@ fn record(queue: &Shared, fault: Fault) {
     }
 }
 
-fn run(gpu: &Gpu, queue: &Shared, index: u64, packet: &[u64; 8]) -> Result<(), Box<Fault>> {
+fn run(
+    gpu: &Gpu,
+    queue: &Shared,
+    workers: &mut Workers,
+    index: u64,
+    packet: &[u64; 8],
+) -> Result<(), Box<Fault>> {
     let stopped = || queue.stop_before.load(SeqCst) > index;
     if stopped() {
         return Err(Cause::Stopped.into());
     }
     match packet[0] as u8 {
-        KERNEL_DISPATCH => Err(Cause::Unmodelled(format!("kernels on {}", gpu.processor())).into()),
+        KERNEL_DISPATCH => {
+            let origin =
+                Origin { queue: queue.address(), packet: queue.slot_address(index), index };
+            workers.dispatch(gpu, packet, &origin, &stopped)
+        }
         kind @ (BARRIER_AND | BARRIER_OR) => {
             let handles = packet[1..6].iter().filter(|&&handle| handle != 0);
             let signals: Vec<_> = handles.map(|&h| SignalRef::new(h)).collect::<Result<_, _>>()?;

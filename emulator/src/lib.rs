@@ -8,12 +8,19 @@
 mod command;
 mod event;
 mod fault;
+mod isa;
+mod lower;
+mod machine;
+mod meaning;
 mod memory;
-mod processor;
 mod queue;
 mod signal;
+mod text;
 
 use std::num::NonZeroUsize;
+
+use isa::Isa;
+use rocclr_elfio::Processor;
 
 pub use fault::{Cause, Fault, Instruction, Neighbour, Operation, WorkItem};
 pub use memory::{Access, Allocation, Symbol};
@@ -48,23 +55,24 @@ pub enum Error {
 /// An emulated GPU.
 #[derive(Clone, Debug)]
 pub struct Gpu {
-    name: &'static str,
+    processor: &'static Processor,
+    isa: Isa,
     threads: NonZeroUsize,
 }
 
 impl Gpu {
     /// Makes a GPU from a processor's name, such as `gfx1100`. It uses all of the host's cores.
     pub fn new(processor: &str) -> Result<Self, Error> {
-        let name = Self::processors()
-            .find(|&name| name == processor)
+        let (processor, isa) = Processor::named(processor)
+            .and_then(|processor| Some((processor, Isa::of(processor)?)))
             .ok_or_else(|| Error::Processor(processor.into()))?;
         let threads = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        Ok(Self { name, threads })
+        Ok(Self { processor, isa, threads })
     }
 
     /// The names of the processors that are modelled.
     pub fn processors() -> impl Iterator<Item = &'static str> {
-        processor::MODELLED.iter().flat_map(|names| names.split(' '))
+        Processor::all().iter().filter(|it| Isa::of(it).is_some()).map(|it| it.name)
     }
 
     /// Sets how many threads may share a dispatch's work-groups.
@@ -79,7 +87,13 @@ impl Gpu {
 
     /// The processor's name.
     pub fn processor(&self) -> &'static str {
-        self.name
+        self.processor.name
+    }
+
+    /// The text and the size in bytes of the instruction at the start of `code`, as fault reports
+    /// show it. What cannot be decoded is shown as a `.long`.
+    pub fn disassemble(&self, code: &[u8], wave_size: u32) -> (String, usize) {
+        text::disassemble(self.isa, wave_size == 64, code)
     }
 
     /// Starts a queue whose ring holds `packets` packets, a power of two.

@@ -5,12 +5,13 @@ use std::alloc::{self, Layout};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, RwLock};
 
-use crate::{Error, Operation};
+use crate::machine::program::Program;
+use crate::{Cause, Error, Neighbour, Operation};
 
 /// What kernels may do with an allocation. The host may always read and write it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +51,7 @@ pub(crate) struct Region {
     read_only_prefix: AtomicU64,
     label: Mutex<String>,
     symbols: Mutex<Vec<Symbol>>,
+    pub(crate) program: OnceLock<Program>,
     backing: Option<Backing>,
 }
 
@@ -184,6 +186,7 @@ impl Region {
             read_only_prefix: AtomicU64::new(0),
             label: Mutex::new(label),
             symbols: Mutex::default(),
+            program: OnceLock::new(),
             backing,
         })
     }
@@ -199,17 +202,49 @@ impl Region {
         let end = self.start + self.size;
         if allowed { self.start + skipped.min(self.size)..end } else { end..end }
     }
+
+    /// The bytes from `address` on, as many as the longest instruction has.
+    pub(crate) fn fetch(&self, address: u64) -> Vec<u8> {
+        let end = self.start + self.size;
+        let size = if address < self.start { 0 } else { end.saturating_sub(address).min(24) };
+        // SAFETY: these bytes are inside the region.
+        (0..size).map(|offset| unsafe { *host_pointer(address + offset) }).collect()
+    }
+
+    /// The function that holds `address`, and the offset there.
+    pub(crate) fn symbol_at(&self, address: u64) -> Option<(String, u64)> {
+        self.symbols.lock().iter().find_map(|symbol| {
+            let offset = address.checked_sub(symbol.address)?;
+            (offset < symbol.size.max(1)).then(|| (symbol.name.clone(), offset))
+        })
+    }
+}
+
+#[inline(always)]
+pub(crate) fn holds(span: &Range<u64>, address: u64, size: u32) -> bool {
+    span.contains(&address) && u64::from(size) <= span.end - address
 }
 
 /// The region that allows `operation` on `size` bytes at `address`.
 pub(crate) fn find(address: u64, size: u32, operation: Operation) -> Option<Arc<Region>> {
-    let end = address.checked_add(size.into())?;
     let map = MAP.read();
     let below = map.owned.range(..=address).next_back().map(|(_, region)| region);
-    below.into_iter().chain(&map.registered).find_map(|region| {
-        let span = region.span(operation);
-        (span.start <= address && end <= span.end).then(|| region.clone())
-    })
+    let mut candidates = below.into_iter().chain(&map.registered);
+    candidates.find(|region| holds(&region.span(operation), address, size)).cloned()
+}
+
+/// Describes an access that no region allows.
+#[cold]
+pub(crate) fn fault(address: u64, size: u32, operation: Operation) -> Cause {
+    let map = MAP.read();
+    let distance = |region: &&Arc<Region>| {
+        let past_end = address.saturating_sub(region.start + region.size);
+        past_end.max(region.start.saturating_sub(address))
+    };
+    let nearest = map.owned.values().chain(&map.registered).min_by_key(distance).map(|region| {
+        Neighbour { label: region.label.lock().clone(), address: region.start, size: region.size }
+    });
+    Cause::Memory { operation, address, size, nearest }
 }
 
 #[inline]

@@ -74,9 +74,14 @@ pub(crate) struct Shared {
 
 impl Shared {
     #[inline]
+    pub(crate) fn address(&self) -> u64 {
+        self.block.address()
+    }
+
+    #[inline]
     pub(crate) fn block(&self) -> &QueueBlock {
         // SAFETY: `Queue::new` wrote a block there; only its atomics change once it is in use.
-        unsafe { &*host_pointer(self.block.address()) }
+        unsafe { &*host_pointer(self.address()) }
     }
 
     #[inline]
@@ -150,7 +155,7 @@ impl Queue {
     /// is left 0, for an HSA runtime to fill in.
     #[inline]
     pub fn address(&self) -> u64 {
-        self.shared.block.address()
+        self.shared.address()
     }
 
     /// The number of packets that the ring holds.
