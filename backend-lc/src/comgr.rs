@@ -10,8 +10,11 @@ use crate::discovery::HOW_TO_GET_COMGR;
 use crate::process::wire::{self, Message};
 use crate::process::{Failure, Scratch, Worker};
 
+pub(crate) const KEEP_FUNCTIONS: &str = "-amdgpu-internalize-symbols=false";
+
 /// The LLVM options that every build passes. Others may outlive a build in LLVM's global state.
-const ORDINARY_LLVM_OPTIONS: [&str; 2] = ["-amdgpu-prelink", "-amdgpu-internalize-symbols"];
+const ORDINARY_LLVM_OPTIONS: [&str; 3] =
+    ["-amdgpu-prelink", KEEP_FUNCTIONS, "-amdgpu-internalize-symbols"];
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Action {
@@ -44,7 +47,7 @@ pub(crate) enum Kind {
 
 impl Action {
     /// comgr 3 closed the gaps that retired actions had left.
-    fn number(self, major: u32) -> u64 {
+    pub(crate) fn number(self, major: u32) -> u64 {
         let [in_2, in_3] = match self {
             Self::AddPrecompiledHeaders => [1, 1],
             Self::Compile => [2, 2],
@@ -68,7 +71,7 @@ impl Action {
 }
 
 impl Language {
-    fn number(self, major: u32) -> u64 {
+    pub(crate) fn number(self, major: u32) -> u64 {
         match self {
             Self::None => 0,
             Self::OpenCl1 => 1,
@@ -95,7 +98,8 @@ impl<'a> Data<'a> {
 
     fn file_name(&self, index: usize) -> String {
         let extension = match self.kind {
-            Kind::Source => "src",
+            // Only the assembler of comgr 2.4 goes by this.
+            Kind::Source => "s",
             Kind::PrecompiledHeader => "pch",
             Kind::Bitcode => "bc",
             Kind::Relocatable | Kind::Executable => "o",
@@ -229,16 +233,23 @@ impl<'a> Session<'a> {
             let folders =
                 if rest.starts_with(b"comgr-") { 2 } else { rest.starts_with(b"include/").into() };
             rest = rest.splitn(folders + 1, |&byte| byte == b'/').last().unwrap_or_default();
-            for (index, input) in inputs.iter().enumerate() {
-                if let Some(after) = rest.strip_prefix(input.file_name(index).as_bytes()) {
-                    clean.extend_from_slice(input.name.as_bytes());
-                    rest = after;
-                }
-            }
         }
         clean.extend_from_slice(rest);
+        for (index, input) in inputs.iter().enumerate() {
+            clean = replaced(&clean, &input.file_name(index), input.name);
+        }
         clean
     }
+}
+
+fn replaced(text: &[u8], old: &str, new: &str) -> Vec<u8> {
+    let (mut result, mut copied) = (Vec::with_capacity(text.len()), 0);
+    for start in memchr::memmem::find_iter(text, old) {
+        result.extend(text[copied..start].iter().chain(new.as_bytes()));
+        copied = start + old.len();
+    }
+    result.extend_from_slice(&text[copied..]);
+    result
 }
 
 fn sets_unusual_llvm_option(flags: &[&str]) -> bool {

@@ -41,13 +41,23 @@ pub(crate) fn exported_data<'a>(library: &'a [u8], name: &str) -> Option<&'a [u8
 pub(crate) fn last_pointee<'a>(file: &Elf<'a>, wanted: impl Fn(&[u8]) -> bool) -> Option<&'a [u8]> {
     let array = file.symbols().find(|symbol| symbol.name_bytes().is_ok_and(&wanted))?;
     let element = (array.address() + array.size()).checked_sub(8)?;
-    let (_, relocation) = file.dynamic_relocations()?.find(|&(place, _)| place == element)?;
-    let symbol = match relocation.target() {
-        RelocationTarget::Symbol(index) => file.dynamic_symbol_table()?.symbol_by_index(index).ok(),
-        _ => file.symbols().find(|symbol| {
+    let mut of_section = file.section_by_index(array.section_index()?).ok()?.relocations();
+    let is_element = |&(place, _): &(u64, _)| place == element;
+    let ((_, relocation), table) = match of_section.find(is_element) {
+        Some(found) => (found, file.symbol_table()?),
+        None => (file.dynamic_relocations()?.find(is_element)?, file.dynamic_symbol_table()?),
+    };
+    let base = match relocation.target() {
+        RelocationTarget::Symbol(index) => Some(table.symbol_by_index(index).ok()?),
+        _ => None,
+    };
+    // A pointer to something local is stored as an offset in its section or in the whole file.
+    let symbol = base.filter(|base| base.kind() != SymbolKind::Section).or_else(|| {
+        file.symbols().find(|symbol| {
             matches!(symbol.kind(), SymbolKind::Text | SymbolKind::Data)
                 && symbol.address() == relocation.addend() as u64
-        }),
-    };
+                && base.is_none_or(|base| base.section_index() == symbol.section_index())
+        })
+    });
     symbol?.name_bytes().ok()
 }

@@ -21,6 +21,8 @@ mod discovery;
 mod elf;
 mod libraries;
 mod process;
+#[cfg(test)]
+mod tests;
 mod toolchain;
 
 use std::path::PathBuf;

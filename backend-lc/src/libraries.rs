@@ -59,19 +59,19 @@ impl Libraries {
         Self(libraries.collect())
     }
 
-    /// The libraries that clang would link for these flags, in its order.
     pub(crate) fn select(
         &self,
         language: Language,
         target: &str,
         flags: &[String],
         llvm_major: u32,
-    ) -> Vec<&Library> {
-        // Newer releases have retired some of the switches.
-        names(language, target, flags, llvm_major)
-            .iter()
-            .filter_map(|name| self.0.get(name))
-            .collect()
+    ) -> Selection<'_> {
+        let names = names(language, target, flags, llvm_major);
+        Selection {
+            // Newer releases have retired some of the switches.
+            libraries: names.iter().filter_map(|name| self.0.get(name)).collect(),
+            unoptimised: flags.iter().any(|flag| flag == "-O0" || flag == "-cl-opt-disable"),
+        }
     }
 }
 
@@ -89,49 +89,66 @@ impl Library {
 /// The name and content of a part of a library.
 pub(crate) type Part<'a> = (&'a str, Vec<u8>);
 
-/// What `program` needs of `libraries`.
-pub(crate) fn needed_parts<'a>(libraries: &[&'a Library], program: &[u8]) -> Vec<Part<'a>> {
-    let program = Module::parse(program);
-    parts_for(libraries, program.as_ref().map(|module| module.undefined().collect()))
+/// The libraries that clang would link for some flags, in its order. Each may need later ones.
+pub(crate) struct Selection<'a> {
+    pub(crate) libraries: Vec<&'a Library>,
+    /// Control variables then stay in the code object, in an order that even a library's
+    /// unused variables affect.
+    unoptimised: bool,
 }
 
-/// What a source that holds these words is likely to need of `libraries`, unless that is so much
-/// that finding out for certain would be quicker.
-pub(crate) fn likely_parts<'a>(
-    libraries: &[&'a Library],
-    words: &BTreeSet<&[u8]>,
-) -> Option<Vec<Part<'a>>> {
-    const MOST_SYMBOLS: usize = 400;
-    let mut symbols = Vec::new();
-    for library in libraries {
-        let module = library.module()?;
-        symbols.extend(words.iter().flat_map(|word| module.overloads(word)));
+impl<'a> Selection<'a> {
+    /// What `program` needs.
+    pub(crate) fn needed_parts(&self, program: &[u8]) -> Vec<Part<'a>> {
+        let program = Module::parse(program);
+        self.parts_for(program.as_ref().map(|module| module.undefined().collect()))
     }
-    (symbols.len() <= MOST_SYMBOLS).then(|| parts_for(libraries, Some(symbols)))
-}
 
-/// Each library may need the ones after it. Once the symbols lacking are unknown, because some
-/// bitcode could not be read, all the rest is needed.
-fn parts_for<'a: 'b, 'b>(
-    libraries: &[&'a Library],
-    mut lacking: Option<Vec<&'b [u8]>>,
-) -> Vec<Part<'a>> {
-    let mut parts = Vec::new();
-    for library in libraries {
-        if lacking.as_ref().is_some_and(Vec::is_empty) {
-            break;
+    /// Whether `program` has all that it needs.
+    pub(crate) fn is_linked_into(&self, program: &[u8]) -> bool {
+        let lacks = |symbol: &[u8]| {
+            self.libraries
+                .iter()
+                .any(|library| library.module().is_none_or(|module| module.defines(symbol)))
+        };
+        Module::parse(program).is_some_and(|program| !program.undefined().any(lacks))
+    }
+
+    /// What a source that holds these words is likely to need, unless that is so much that finding
+    /// out for certain would be quicker.
+    pub(crate) fn likely_parts(&self, words: &BTreeSet<&[u8]>) -> Option<Vec<Part<'a>>> {
+        const MOST_SYMBOLS: usize = 400;
+        let mut symbols = Vec::new();
+        for library in &self.libraries {
+            let module = library.module()?;
+            symbols.extend(words.iter().flat_map(|word| module.overloads(word)));
         }
-        if let (Some(symbols), Some(module)) = (&mut lacking, library.module()) {
-            if let Some(slice) = module.slice(symbols) {
-                symbols.extend(slice.undefined);
-                parts.push((&library.name[..], slice.bitcode));
+        (symbols.len() <= MOST_SYMBOLS).then(|| self.parts_for(Some(symbols)))
+    }
+
+    /// Once the symbols lacking are unknown, because some bitcode could not be read, all the rest
+    /// is needed.
+    fn parts_for<'b>(&self, mut lacking: Option<Vec<&'b [u8]>>) -> Vec<Part<'a>>
+    where
+        'a: 'b,
+    {
+        let mut parts = Vec::new();
+        for &library in &self.libraries {
+            if lacking.as_ref().is_some_and(Vec::is_empty) {
+                break;
             }
-        } else {
-            lacking = None;
-            parts.push((&library.name[..], library.bytes.to_vec()));
+            if let (Some(symbols), Some(module)) = (&mut lacking, library.module()) {
+                if let Some(slice) = module.slice(symbols, self.unoptimised) {
+                    symbols.extend(slice.undefined);
+                    parts.push((&library.name[..], slice.bitcode));
+                }
+            } else {
+                lacking = None;
+                parts.push((&library.name[..], library.bytes.to_vec()));
+            }
         }
+        parts
     }
-    parts
 }
 
 fn names(language: Language, target: &str, flags: &[String], llvm_major: u32) -> Vec<String> {

@@ -8,6 +8,14 @@ use std::os::unix::ffi::OsStrExt;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Handle(u64);
 
+// A test turns these names, and the table below, into C and holds them against comgr's header.
+type Data = Handle;
+type DataSet = Handle;
+type ActionInfo = Handle;
+type DisassemblyInfo = Handle;
+type ActionKind = c_int;
+type DataKind = c_int;
+type Language = c_int;
 pub(crate) type Status = c_int;
 pub(crate) type ReadMemory = unsafe extern "C" fn(u64, *mut c_char, u64, *mut c_void) -> u64;
 pub(crate) type PrintInstruction = unsafe extern "C" fn(*const c_char, *mut c_void);
@@ -54,26 +62,26 @@ functions! {
     status_string(Status, *mut *const c_char) -> Status;
     get_isa_count(*mut usize) -> Status;
     get_isa_name(usize, *mut *const c_char) -> Status;
-    create_data(c_int, *mut Handle) -> Status;
-    release_data(Handle) -> Status;
-    set_data(Handle, usize, *const c_char) -> Status;
-    set_data_name(Handle, *const c_char) -> Status;
-    get_data(Handle, *mut usize, *mut c_char) -> Status;
-    get_data_name(Handle, *mut usize, *mut c_char) -> Status;
-    create_data_set(*mut Handle) -> Status;
-    destroy_data_set(Handle) -> Status;
-    data_set_add(Handle, Handle) -> Status;
-    action_data_count(Handle, c_int, *mut usize) -> Status;
-    action_data_get_data(Handle, c_int, usize, *mut Handle) -> Status;
-    create_action_info(*mut Handle) -> Status;
-    destroy_action_info(Handle) -> Status;
-    action_info_set_isa_name(Handle, *const c_char) -> Status;
-    action_info_set_language(Handle, c_int) -> Status;
-    action_info_set_option_list(Handle, *mut *const c_char, usize) -> Status;
-    do_action(c_int, Handle, Handle, Handle) -> Status;
-    create_disassembly_info(*const c_char, ReadMemory, PrintInstruction, PrintAddress, *mut Handle) -> Status;
-    destroy_disassembly_info(Handle) -> Status;
-    disassemble_instruction(Handle, u64, *mut c_void, *mut u64) -> Status;
+    create_data(DataKind, *mut Data) -> Status;
+    release_data(Data) -> Status;
+    set_data(Data, usize, *const c_char) -> Status;
+    set_data_name(Data, *const c_char) -> Status;
+    get_data(Data, *mut usize, *mut c_char) -> Status;
+    get_data_name(Data, *mut usize, *mut c_char) -> Status;
+    create_data_set(*mut DataSet) -> Status;
+    destroy_data_set(DataSet) -> Status;
+    data_set_add(DataSet, Data) -> Status;
+    action_data_count(DataSet, DataKind, *mut usize) -> Status;
+    action_data_get_data(DataSet, DataKind, usize, *mut Data) -> Status;
+    create_action_info(*mut ActionInfo) -> Status;
+    destroy_action_info(ActionInfo) -> Status;
+    action_info_set_isa_name(ActionInfo, *const c_char) -> Status;
+    action_info_set_language(ActionInfo, Language) -> Status;
+    action_info_set_option_list(ActionInfo, *mut *const c_char, usize) -> Status;
+    do_action(ActionKind, ActionInfo, DataSet, DataSet) -> Status;
+    create_disassembly_info(*const c_char, ReadMemory, PrintInstruction, PrintAddress, *mut DisassemblyInfo) -> Status;
+    destroy_disassembly_info(DisassemblyInfo) -> Status;
+    disassemble_instruction(DisassemblyInfo, u64, *mut c_void, *mut u64) -> Status;
 }
 
 /// Turns the loader's null into its reason.

@@ -47,6 +47,8 @@ pub struct Request {
     pub libraries: DeviceLibraries,
     /// C++ expressions, such as `scale<float>`, whose symbol names are wanted.
     pub name_expressions: Vec<String>,
+    /// The symbols whose code [`Goal::Disassembly`] should list. If there are none, it lists all.
+    pub only_symbols: Vec<String>,
     /// Forms passed on the way that should be returned too.
     pub keep: Vec<Intermediate>,
 }

@@ -112,6 +112,10 @@ impl<B: AsRef<[u8]>> Module<B> {
         Some(self.name(id)).filter(|name| declared && !name.starts_with(b"llvm."))
     }
 
+    pub(crate) fn defines(&self, name: &[u8]) -> bool {
+        self.definition_of(name).is_some()
+    }
+
     pub(super) fn definition_of(&self, name: &[u8]) -> Option<usize> {
         self.with_stem(stem(name)).find(|&id| self.name(id) == name)
     }

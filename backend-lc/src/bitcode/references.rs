@@ -43,6 +43,13 @@ impl<B: AsRef<[u8]>> Module<B> {
         Some(())
     }
 
+    #[cfg(test)]
+    pub(crate) fn functions_not_understood(&self) -> usize {
+        (0..self.outline.globals.len())
+            .filter(|&id| self.references(id, &mut Vec::new()).is_none())
+            .count()
+    }
+
     fn walk_body(&self, body: usize, type_id: usize, found: &mut Vec<usize>) -> Option<()> {
         let outline = &self.outline;
         let Type::Function { parameters, .. } = *outline.types.get(type_id)? else { return None };

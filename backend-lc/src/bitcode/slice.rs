@@ -4,7 +4,7 @@
 //! left out has its number filled by a constant, which costs LLVM a hundredth of a function. Were
 //! a needed one ever left out, LLVM would refuse the integer where it expects a pointer.
 
-use super::module::{Definition, Item, Module, block, record};
+use super::module::{Definition, Item, Module, Type, block, record};
 use rocclr_core::bitstream::{Entry, Reader, Writer};
 
 const UNDEFINED_CONSTANT: u64 = 3;
@@ -20,8 +20,16 @@ pub(crate) struct Slice<'a> {
 impl<B: AsRef<[u8]>> Module<B> {
     /// What the library has to give to a program that lacks `symbols`, if anything. A library
     /// that cannot be cut is given whole.
-    pub(crate) fn slice(&self, symbols: &[&[u8]]) -> Option<Slice<'_>> {
-        let roots: Vec<_> = symbols.iter().filter_map(|name| self.definition_of(name)).collect();
+    pub(crate) fn slice(&self, symbols: &[&[u8]], all_variables: bool) -> Option<Slice<'_>> {
+        let mut roots: Vec<_> =
+            symbols.iter().filter_map(|name| self.definition_of(name)).collect();
+        if all_variables {
+            let types =
+                self.outline.globals.iter().map(|global| self.outline.types.get(global.type_id));
+            let variables =
+                types.enumerate().filter(|(_, kind)| !matches!(kind, Some(Type::Function { .. })));
+            roots.extend(variables.map(|(id, _)| id));
+        }
         if roots.is_empty() {
             return None;
         }
@@ -43,6 +51,9 @@ impl<B: AsRef<[u8]>> Module<B> {
             }
         }
 
+        let undefined =
+            globals.filter(|&id| kept[id]).filter_map(|id| self.undefined_name(id)).collect();
+
         let mut writer = Writer::file();
         let mut strings = Vec::new();
         for top in &outline.top_blocks {
@@ -56,8 +67,7 @@ impl<B: AsRef<[u8]>> Module<B> {
             }
         }
         writer.block(block::STRINGS, |out| out.blob(STRINGS_BLOB, &strings));
-        let undefined = globals.filter(|&id| kept[id]).filter_map(|id| self.undefined_name(id));
-        Some(Slice { bitcode: writer.finish(), undefined: undefined.collect() })
+        Some(Slice { bitcode: writer.finish(), undefined })
     }
 
     /// Gives the string table that the written records refer to.

@@ -16,7 +16,7 @@ const HEADER_BYTES: u64 = 256;
 /// Instructions that only fill the space between functions.
 const PADDING: [&str; 2] = ["s_code_end", "s_nop 0"];
 
-pub(super) fn list(session: &mut Session, object: &[u8]) -> Result<Vec<u8>, Stop> {
+pub(super) fn list(session: &mut Session, object: &[u8], only: &[String]) -> Result<Vec<u8>, Stop> {
     let file = Elf::parse(object)
         .map_err(|error| session.reject(format_args!("not a code object: {error}")))?;
     let mut listing = String::new();
@@ -37,6 +37,9 @@ pub(super) fn list(session: &mut Session, object: &[u8]) -> Result<Vec<u8>, Stop
         }
         let ends = labels.keys().skip(1).copied().chain([code.len() as u64]);
         for ((offset, (name, header)), end) in labels.iter().zip(ends) {
+            if !only.is_empty() && !only.iter().any(|wanted| wanted == name) {
+                continue;
+            }
             let start = (offset + header).min(end);
             let _ = writeln!(listing, "\n{}:", name.escape_debug());
             let address = section.address().wrapping_add(start);

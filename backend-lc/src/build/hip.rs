@@ -19,7 +19,11 @@ use crate::elf::{self, Elf};
 use crate::process::memory_file;
 use crate::toolchain::Once;
 
-const HEADER_NAME: &str = "hiprtc_runtime.h";
+/// Absolute, since precompiling would otherwise put the working folder before it.
+const HEADER_NAME: &str = "/hiprtc_runtime.h";
+
+/// hiprtc's option for sources that bring their own declarations.
+const NO_HEADER: &str = "--hiprtc-no-builtin-header";
 
 /// How many precompiled headers a process holds in memory, at several megabytes each.
 const HEADERS_HELD: usize = 8;
@@ -123,9 +127,10 @@ impl Build<'_> {
         let hip = self.toolchain.hip.get(|| Hip::load(self.installation.hip_library.as_deref()))?;
         let mut flags = hip.flags.clone();
         flags.extend(strings(if whole { &[] } else { &["-fgpu-rdc"] }));
-        flags.extend_from_slice(&request.compile_flags);
+        flags.extend(request.compile_flags.iter().filter(|flag| *flag != NO_HEADER).cloned());
+        let has_header = !request.compile_flags.iter().any(|flag| flag == NO_HEADER);
 
-        let header = self.precompiled_header(hip, &flags)?;
+        let header = if has_header { self.precompiled_header(hip, &flags)? } else { None };
         let mut text = named(&input.name, &input.bytes);
         let last_source = request.inputs.iter().rfind(|other| other.kind == InputKind::Hip);
         if last_source.is_some_and(|last| std::ptr::eq(last, input)) {
@@ -137,9 +142,9 @@ impl Build<'_> {
             blake3::Hasher::new().update(&text).update(flags.join("\0").as_bytes()).finalize();
         flags.push(format!("-cuid={}", unit.to_hex()));
         let wants_text = request.keep.contains(&Intermediate::Preprocessed);
-        let with_text = match header.is_none() || wants_text {
+        let with_text = match has_header && (header.is_none() || wants_text) {
             true => [self.header_text_flags(hip)?, flags.clone()].concat(),
-            false => Vec::new(),
+            false => flags.clone(),
         };
         let mut flags = match &header {
             Some((_, path)) => {
@@ -149,7 +154,7 @@ impl Build<'_> {
             }
             None => with_text.clone(),
         };
-        for library in self.libraries(Language::Hip, &flags)? {
+        for library in self.libraries(Language::Hip, &flags)?.libraries {
             flags.extend(self.library_flags(&library.name, &library.bytes)?);
         }
 
@@ -170,7 +175,7 @@ impl Build<'_> {
     }
 
     fn header_text_flags(&self, hip: &Hip) -> Result<Vec<String>, Stop> {
-        let path = self.session.scratch.write(HEADER_NAME, &named(HEADER_NAME, &hip.header))?;
+        let path = self.session.scratch.write("hip.h", &named(HEADER_NAME, &hip.header))?;
         Ok(for_frontend("-include", path).into())
     }
 

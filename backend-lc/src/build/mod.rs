@@ -14,10 +14,12 @@ use rocclr_core::compiler::{
     CompileError, Goal, Input, InputKind, Intermediate, Request, Response,
 };
 
+use rocclr_core::elfio::Target;
+
 pub(crate) use hip::Hip;
 
-use crate::comgr::{Action, Data, Kind, Language, Session, Stop};
-use crate::libraries::Library;
+use crate::comgr::{Action, Data, KEEP_FUNCTIONS, Kind, Language, Session, Stop};
+use crate::libraries::Selection;
 use crate::toolchain::{Installation, Toolchain};
 
 /// What messages call the program once its inputs have been linked.
@@ -51,6 +53,11 @@ fn check(installation: &Installation, request: &Request) -> Result<(), CompileEr
             request.target,
             processors.join(", ")
         ));
+    }
+    if request.target.contains(':')
+        && let Err(why) = request.target.parse::<Target>()
+    {
+        return unsupported(format!("cannot build for {:?}: {why}", request.target));
     }
     if request.inputs.is_empty() {
         return unsupported("there is nothing to build".into());
@@ -93,7 +100,9 @@ impl<'a> Build<'a> {
         };
         self.response.lowered_names = self.lowered_names(&output)?;
         match request.goal {
-            Goal::Disassembly => disassembly::list(&mut self.session, &output),
+            Goal::Disassembly => {
+                disassembly::list(&mut self.session, &output, &request.only_symbols)
+            }
             Goal::Bitcode | Goal::Relocatable | Goal::Executable => Ok(output),
         }
     }
@@ -147,9 +156,10 @@ impl<'a> Build<'a> {
 
     /// Even one module is linked, which drops what it does not use and its temporary name.
     fn link_modules(&mut self, modules: &[(&str, Vec<u8>)]) -> Result<Vec<u8>, Stop> {
-        let mut linked = self.link(modules)?;
+        let mut linked =
+            self.link(modules).map_err(|stop| self.with_line_numbers(stop, modules))?;
         if self.request.inputs.iter().any(|input| input.kind == InputKind::LlvmIr)
-            && let Some(whole) = self.add_libraries(&linked, &self.flags_for_libraries())?
+            && let Some(whole) = self.add_libraries(&linked, &self.flags_for_libraries(), &[])?
         {
             linked = self.link(&[(LINKED, whole)])?;
         }
@@ -157,9 +167,28 @@ impl<'a> Build<'a> {
         Ok(linked)
     }
 
+    /// comgr's linker does not say where IR text is wrong, but clang does.
+    fn with_line_numbers(&mut self, stop: Stop, modules: &[(&str, Vec<u8>)]) -> Stop {
+        if !matches!(stop, Stop::Error(CompileError::Rejected { .. })) {
+            return stop;
+        }
+        let mut texts = modules.iter().filter(|(_, bytes)| !bytes.contains(&0));
+        let located = texts.find_map(|(name, text)| {
+            self.session.log.clear();
+            let flags = ["-nogpulib", "-O0", "-w", "-emit-llvm"];
+            let input = [Data::new(Kind::Bitcode, name, text)];
+            self.session.act(Action::Generate, Language::None, &flags, &input).err()
+        });
+        located
+            .filter(|found| matches!(found, Stop::Error(CompileError::Rejected { .. })))
+            .unwrap_or(stop)
+    }
+
     fn generate(&mut self, name: &str, module: &[u8]) -> Result<Vec<u8>, Stop> {
         let run = |build: &mut Self, extra: &[&str]| {
-            let mut flags = build.request.codegen_flags.clone();
+            // Newer releases of comgr drop every function that no kernel reaches, asked or not.
+            let mut flags: Vec<_> = strings(&["-mllvm", KEEP_FUNCTIONS]).collect();
+            flags.extend_from_slice(&build.request.codegen_flags);
             flags.extend(strings(&["-nogpulib", "-Qunused-arguments"]).chain(strings(extra)));
             let input = [Data::new(Kind::Bitcode, name, module)];
             build.session.act(Action::Generate, Language::None, &flags, &input)
@@ -196,7 +225,7 @@ impl<'a> Build<'a> {
         Ok(())
     }
 
-    fn libraries(&self, language: Language, flags: &[String]) -> Result<Vec<&'a Library>, Stop> {
+    fn libraries(&self, language: Language, flags: &[String]) -> Result<Selection<'a>, Stop> {
         let all = self.toolchain.libraries(self.installation)?;
         Ok(all.select(language, &self.request.target, flags, self.installation.llvm_major()))
     }

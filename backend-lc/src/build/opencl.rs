@@ -8,7 +8,6 @@ use rocclr_core::compiler::{Input, Intermediate};
 use super::source::{flag_groups, includes_a_file, macro_name, named};
 use super::{Build, LINKED, for_frontend, strings};
 use crate::comgr::{Action, Data, Kind, Language, Stop};
-use crate::libraries::{likely_parts, needed_parts};
 
 /// From this release clang can put off linking the libraries until it has optimised.
 const FIRST_LLVM_TO_LINK_LATE: u32 = 19;
@@ -17,7 +16,7 @@ impl Build<'_> {
     pub(super) fn compile_opencl(&mut self, input: &Input) -> Result<Vec<u8>, Stop> {
         let given = &self.request.compile_flags;
         // A new worker is still loading comgr, so this is free.
-        if let Some(largest) = self.libraries(Language::OpenCl1, given)?.first() {
+        if let Some(largest) = self.libraries(Language::OpenCl1, given)?.libraries.first() {
             largest.module();
         }
         let language = language(given);
@@ -45,7 +44,9 @@ impl Build<'_> {
             Some(module) => module,
             None => {
                 let module = self.compile(language, input, &flags, &files)?;
-                self.add_libraries(&module, given)?.unwrap_or(module)
+                // The module records its version already. A second record would come first.
+                let unversioned = ["-Xclang", "-mcode-object-version=none"];
+                self.add_libraries(&module, given, &unversioned)?.unwrap_or(module)
             }
         };
         self.keep_preprocessed(language, input, &flags, source)?;
@@ -64,7 +65,7 @@ impl Build<'_> {
         let libraries = self.libraries(Language::OpenCl1, flags)?;
         let parts = plain_words(&input.bytes)
             .filter(|_| self.installation.llvm_major() >= FIRST_LLVM_TO_LINK_LATE)
-            .and_then(|words| likely_parts(&libraries, &words));
+            .and_then(|words| libraries.likely_parts(&words));
         let Some(parts) = parts else { return Ok(None) };
         let mut flags = flags.to_vec();
         flags.extend(strings(&["-Xclang", "-mlink-builtin-bitcode-postopt"]));
@@ -73,7 +74,7 @@ impl Build<'_> {
         }
         let said = self.session.log.len();
         let module = self.compile(language(&flags), input, &flags, files)?;
-        if needed_parts(&libraries, &module).is_empty() {
+        if libraries.is_linked_into(&module) {
             return Ok(Some(module));
         }
         log::debug!("{} needs library functions that it does not name", input.name);
@@ -90,20 +91,23 @@ impl Build<'_> {
         &mut self,
         module: &[u8],
         given: &[String],
+        extra: &[&str],
     ) -> Result<Option<Vec<u8>>, Stop> {
-        let parts = needed_parts(&self.libraries(Language::OpenCl1, given)?, module);
-        if parts.is_empty() {
+        let libraries = self.libraries(Language::OpenCl1, given)?;
+        if libraries.is_linked_into(module) {
             return Ok(None);
         }
         let wanted = flag_groups(given).filter(|group| !includes_a_file(&group[0]));
         let mut flags: Vec<_> = wanted.flatten().cloned().collect();
-        flags.extend(strings(&["-nogpulib", "-g0", "-w", "-Qunused-arguments"]));
+        flags.extend(
+            strings(&["-nogpulib", "-g0", "-w", "-Qunused-arguments"]).chain(strings(extra)),
+        );
         flags.extend(for_frontend("-disable-llvm-passes", "-no-emit-llvm-uselists"));
         flags.extend(for_frontend(
             "-mlink-bitcode-file",
             self.session.scratch.write(LINKED, module)?,
         ));
-        for (name, bitcode) in parts {
+        for (name, bitcode) in libraries.needed_parts(module) {
             flags.extend(self.library_flags(name, &bitcode)?);
         }
         let empty = [Data::new(Kind::Source, LINKED, b"\n")];

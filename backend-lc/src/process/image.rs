@@ -7,6 +7,8 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Child;
+use std::thread;
+use std::time::Duration;
 
 use super::scratch::unique_name;
 
@@ -43,7 +45,18 @@ fn from_file(folder: &Path, start: impl Fn(&Path) -> io::Result<Child>) -> io::R
     let mut file = File::options().write(true).create_new(true).mode(0o700).open(&path)?;
     let written = file.write_all(PROGRAM);
     drop(file);
-    let child = written.and_then(|()| start(&path));
+    let child = written.and_then(|()| {
+        // A process that another thread is starting holds the file open until it has run `exec`.
+        let is_busy = |error: &io::Error| error.kind() == io::ErrorKind::ExecutableFileBusy;
+        let mut child = start(&path);
+        for pause in (0..10).map(|power| Duration::from_millis(1 << power)) {
+            if child.as_ref().is_err_and(is_busy) {
+                thread::sleep(pause);
+                child = start(&path);
+            }
+        }
+        child
+    });
     let _ = fs::remove_file(path);
     child
 }

@@ -64,7 +64,8 @@ pub(super) fn unique_name() -> String {
 
 /// The room in a folder, if we may write there.
 fn free_bytes(folder: &Path) -> Option<u64> {
-    folder.to_str()?;
+    // Clang has no way to quote these in `-include` and `-ffile-prefix-map`.
+    folder.to_str().filter(|name| !name.contains(['"', '\\', '=', '\n', '\r']))?;
     let path = CString::new(folder.join(".").as_os_str().as_bytes()).ok()?;
     let mut facts = MaybeUninit::uninit();
     // SAFETY: the path is terminated, and `facts` is read only after `statvfs` has filled it.
