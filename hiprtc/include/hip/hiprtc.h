@@ -1,0 +1,80 @@
+/* The C interface of librocclr_hiprtc.so, for machines that lack HIP's own hiprtc.h.
+ * A program may be compiled with either header. */
+#ifndef ROCCLR_HIPRTC_H
+#define ROCCLR_HIPRTC_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum hiprtcResult {
+  HIPRTC_SUCCESS,
+  HIPRTC_ERROR_OUT_OF_MEMORY,
+  HIPRTC_ERROR_PROGRAM_CREATION_FAILURE,
+  HIPRTC_ERROR_INVALID_INPUT,
+  HIPRTC_ERROR_INVALID_PROGRAM,
+  HIPRTC_ERROR_INVALID_OPTION,
+  HIPRTC_ERROR_COMPILATION,
+  HIPRTC_ERROR_BUILTIN_OPERATION_FAILURE,
+  HIPRTC_ERROR_NO_NAME_EXPRESSIONS_AFTER_COMPILATION,
+  HIPRTC_ERROR_NO_LOWERED_NAMES_BEFORE_COMPILATION,
+  HIPRTC_ERROR_NAME_EXPRESSION_NOT_VALID,
+  HIPRTC_ERROR_INTERNAL_ERROR,
+  HIPRTC_ERROR_LINKING = 100
+} hiprtcResult;
+
+/* The link options that have an effect. HIP's others are accepted by number. */
+typedef enum hiprtcJIT_option {
+  HIPRTC_JIT_INFO_LOG_BUFFER = 3,
+  HIPRTC_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
+  HIPRTC_JIT_ERROR_LOG_BUFFER,
+  HIPRTC_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+  HIPRTC_JIT_IR_TO_ISA_OPT_EXT = 10000,
+  HIPRTC_JIT_IR_TO_ISA_OPT_COUNT_EXT
+} hiprtcJIT_option;
+
+typedef enum hiprtcJITInputType {
+  HIPRTC_JIT_INPUT_LLVM_BITCODE = 100,
+  HIPRTC_JIT_INPUT_LLVM_BUNDLED_BITCODE,
+  HIPRTC_JIT_INPUT_LLVM_ARCHIVES_OF_BUNDLED_BITCODE
+} hiprtcJITInputType;
+
+typedef struct _hiprtcProgram *hiprtcProgram;
+typedef struct ihiprtcLinkState *hiprtcLinkState;
+
+const char *hiprtcGetErrorString(hiprtcResult);
+hiprtcResult hiprtcVersion(int *major, int *minor);
+
+hiprtcResult hiprtcCreateProgram(hiprtcProgram *, const char *source, const char *name,
+                                 int header_count, const char **header_texts,
+                                 const char **header_names);
+hiprtcResult hiprtcAddNameExpression(hiprtcProgram, const char *expression);
+hiprtcResult hiprtcCompileProgram(hiprtcProgram, int option_count, const char **options);
+hiprtcResult hiprtcGetLoweredName(hiprtcProgram, const char *expression, const char **symbol);
+hiprtcResult hiprtcGetProgramLogSize(hiprtcProgram, size_t *size);
+/* The log is not terminated. */
+hiprtcResult hiprtcGetProgramLog(hiprtcProgram, char *log);
+hiprtcResult hiprtcGetCodeSize(hiprtcProgram, size_t *size);
+hiprtcResult hiprtcGetCode(hiprtcProgram, char *code);
+hiprtcResult hiprtcGetBitcodeSize(hiprtcProgram, size_t *size);
+hiprtcResult hiprtcGetBitcode(hiprtcProgram, char *bitcode);
+hiprtcResult hiprtcDestroyProgram(hiprtcProgram *);
+
+hiprtcResult hiprtcLinkCreate(unsigned option_count, hiprtcJIT_option *options, void **values,
+                              hiprtcLinkState *);
+hiprtcResult hiprtcLinkAddFile(hiprtcLinkState, hiprtcJITInputType, const char *path,
+                               unsigned option_count, hiprtcJIT_option *options, void **values);
+hiprtcResult hiprtcLinkAddData(hiprtcLinkState, hiprtcJITInputType, void *data, size_t size,
+                               const char *name, unsigned option_count, hiprtcJIT_option *options,
+                               void **values);
+/* The code lasts until the state is destroyed. */
+hiprtcResult hiprtcLinkComplete(hiprtcLinkState, void **code, size_t *size);
+hiprtcResult hiprtcLinkDestroy(hiprtcLinkState);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
