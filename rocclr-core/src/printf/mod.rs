@@ -37,13 +37,16 @@ impl PrintfTable {
     pub fn new(formats: &[PrintfFormat]) -> Self {
         let mut table = Self::default();
         for entry in formats {
-            if entry.id != 0 {
-                table.by_id.insert(entry.id, entry.clone());
-            } else if let Some(comma) = entry.format.iter().position(|&byte| byte == b',')
+            if entry.id == 0
+                && let Some(comma) = entry.format.iter().position(|&byte| byte == b',')
                 && let Ok(digits) = str::from_utf8(&entry.format[..comma])
                 && let Ok(hash) = u64::from_str_radix(digits, 16)
+                // An OpenCL format with this ID could start with a short word such as `add,`.
+                && hash > u32::MAX.into()
             {
                 table.by_hash.insert(hash, entry.format[comma + 1..].to_vec());
+            } else {
+                table.by_id.insert(entry.id, entry.clone());
             }
         }
         table
