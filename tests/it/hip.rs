@@ -39,8 +39,8 @@ fn printf_can_be_buffered_with_a_new_comgr() {
 
 #[test]
 fn a_failed_assert_prints_and_fails_the_launch() {
-    let text =
-        r#"extern "C" __global__ void check(unsigned limit) { assert(threadIdx.x < limit); }"#;
+    let text = r#"#include <assert.h>
+        extern "C" __global__ void check(unsigned limit) { assert(threadIdx.x < limit); }"#;
     // A trap ends a real GPU's queue for good.
     for bench in hip(text, "").filter(|bench| bench.gpu.info().emulated) {
         for _ in 0..2 {
@@ -48,7 +48,7 @@ fn a_failed_assert_prints_and_fails_the_launch() {
             assert!(bench.try_run("check", Grid::blocks(1, 8), args![7u32]).is_err());
             let printed = bench.take_printed();
             assert!(
-                printed.contains("test.hip:1") && printed.contains("threadIdx.x < limit"),
+                printed.contains("test.hip:2") && printed.contains("threadIdx.x < limit"),
                 "{printed}"
             );
         }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use rocclr_elfio::{KernelKind, KernelMetadata, SymbolKind, printable};
+use rocclr_elfio::{self as elfio, CodeObject, KernelKind, KernelMetadata, SymbolKind, printable};
 
 use super::buffer::Backing;
 use super::services::Needs;
@@ -25,11 +25,13 @@ struct Loaded {
     gpu: Gpu,
     kernels: Vec<Arc<Launchable>>,
     by_name: HashMap<String, usize>,
-    /// Each exported variable's size in bytes.
-    variables: HashMap<String, usize>,
+    variables: Variables,
     initialised: bool,
     code: Box<dyn LoadedCode>,
 }
+
+/// Each variable's device address and size in bytes.
+type Variables = HashMap<String, (u64, usize)>;
 
 /// A kernel that can be [launched](super::Stream::launch). It keeps its module loaded.
 #[derive(Clone)]
@@ -53,22 +55,21 @@ impl Gpu {
             device: self.info().to_string(),
             why: why.to_string(),
         };
-        let unreadable = |why: rocclr_elfio::Error| refuse(&why);
+        let unreadable = |why: elfio::Error| refuse(&why);
         let object = executable.code_object();
         let (built, wanted) = (object.target(), self.target());
         built
             .runs_on(&wanted)
             .map_err(|why| refuse(&format!("it was built for {built}: {why}")))?;
         let metadata = object.metadata().map_err(unreadable)?;
-        let symbols = object.dynamic_symbols().map_err(unreadable)?;
-        let variables = symbols.iter().filter(|s| s.defined && s.kind == SymbolKind::Variable);
+        let code = self.device().load(executable.bytes())?;
         let mut loaded = Loaded {
             gpu: self.clone(),
             kernels: Vec::new(),
             by_name: HashMap::new(),
-            variables: variables.map(|s| (s.name.into(), s.size as usize)).collect(),
+            variables: variables(&object, &*code).map_err(unreadable)?,
             initialised: false,
-            code: self.device().load(executable.bytes())?,
+            code,
         };
 
         let limits = Limits { stack_bytes: self.stack_size(), ..self.info().limits };
@@ -88,7 +89,10 @@ impl Gpu {
                     descriptor_address,
                     private | u64::from(kernel.group_segment_fixed_size) << 32,
                 ];
-                let place = loaded.variable(name).filter(|&(_, size)| size >= size_of_val(&handle));
+                let place = loaded
+                    .variables
+                    .get(&**name)
+                    .filter(|&&(_, size)| size >= size_of_val(&handle));
                 self.poke(place.ok_or_else(|| missing(name))?.0, &handle)?;
             }
             loaded.by_name.insert(kernel.name.to_string(), loaded.kernels.len());
@@ -108,11 +112,28 @@ impl Gpu {
     }
 }
 
-impl Loaded {
-    fn variable(&self, name: &str) -> Option<(u64, usize)> {
-        Some((self.code.symbol(name)?, *self.variables.get(name)?))
-    }
+/// OpenCL's variables are not exported, so a loader does not know them. They lie at their own
+/// distance from any symbol that it does know.
+fn variables(object: &CodeObject<'_>, code: &dyn LoadedCode) -> elfio::Result<Variables> {
+    let exported = object.dynamic_symbols()?;
+    let mut placed = exported.iter().filter(|symbol| symbol.defined && !symbol.absolute);
+    let Some(base) = placed.find_map(|s| Some(code.symbol(s.name)?.wrapping_sub(s.address))) else {
+        return Ok(Variables::new());
+    };
+    let segments = object.segments()?;
+    let is_loaded = |symbol: &elfio::Symbol<'_>| {
+        let end = symbol.address.saturating_add(symbol.size);
+        let before = &segments[..segments.partition_point(|s| s.address <= symbol.address)];
+        symbol.defined && before.last().is_some_and(|segment| end <= segment.address + segment.size)
+    };
+    let mut symbols = object.symbols()?;
+    symbols.retain(|symbol| symbol.kind == SymbolKind::Variable && is_loaded(symbol));
+    let place =
+        |s: &elfio::Symbol<'_>| (s.name.into(), (base.wrapping_add(s.address), s.size as usize));
+    Ok(symbols.iter().map(place).collect())
+}
 
+impl Loaded {
     fn run_all(&self, kind: KernelKind) -> Result<(), RunError> {
         for kernel in self.kernels.iter().filter(|kernel| kernel.signature.metadata().kind == kind)
         {
@@ -160,11 +181,11 @@ impl Module {
 
     /// A program-scope variable, as a buffer to read, write or pass to kernels.
     pub fn global<T: Pod>(&self, name: &str) -> Result<Buffer<T>, RunError> {
-        let found = self.0.variable(name).map(Ok).unwrap_or_else(|| {
-            let symbol = resolve("variable", name, self.0.variables.keys().map(String::as_str))?;
-            self.0.variable(symbol).ok_or_else(|| unknown("variable", name, Vec::new()))
-        });
-        let (address, size) = found?;
+        let variables = &self.0.variables;
+        let (address, size) = match variables.get(name) {
+            Some(&found) => found,
+            None => variables[resolve("variable", name, variables.keys().map(String::as_str))?],
+        };
         Buffer::<u8>::new(&self.0.gpu, Backing::Variable { _module: self.clone() }, address, size)
             .cast()
     }
@@ -176,8 +197,7 @@ fn resolve<'a>(
     wanted: &str,
     symbols: impl Iterator<Item = &'a str>,
 ) -> Result<&'a str, RunError> {
-    let demangled: Vec<_> =
-        symbols.map(|symbol| (symbol, rocclr_elfio::demangle(symbol))).collect();
+    let demangled: Vec<_> = symbols.map(|symbol| (symbol, elfio::demangle(symbol))).collect();
     let is_wanted = |plain: &str| {
         let plain = plain.strip_prefix("void ").unwrap_or(plain);
         plain.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('('))
