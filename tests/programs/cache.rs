@@ -140,9 +140,12 @@ fn a_new_header_that_shadows_an_old_one_is_noticed() {
 fn a_header_that_is_only_asked_about_is_noticed() {
     let fixture = Fixture::new();
     let head = "#if __has_include( <n.h> )\n#define NAME with\n#else\n#define NAME without\n#endif";
-    assert_eq!(fixture.build(head, "-Iinc"), miss("without"));
-    fixture.write("inc/n.h", "");
-    assert_eq!(fixture.build(head, "-Iinc"), miss("with"));
+    let indirect = head.replace("<n.h>", "HEADER");
+    for name in ["without", "with"] {
+        assert_eq!(fixture.build(head, "-Iinc"), miss(name));
+        assert_eq!(fixture.build(&indirect, "-Iinc -DHEADER=<n.h>"), miss(name));
+        fixture.write("inc/n.h", "");
+    }
 }
 
 #[test]

@@ -154,6 +154,9 @@ impl Walk {
         {
             return None;
         }
+        if asks_through_a_macro(text) {
+            return None;
+        }
         for name in included_names(text).collect::<HashSet<_>>() {
             let folders = self.folders.iter().map(PathBuf::as_path).chain(own_folder);
             self.pending.extend(folders.map(|folder| folder.join(name)));
@@ -164,6 +167,20 @@ impl Walk {
         }
         Some(())
     }
+}
+
+/// Whether `__has_include` is given a macro. Nothing reports which file it then looked for.
+fn asks_through_a_macro(text: &[u8]) -> bool {
+    const KEYWORD: &str = "__has_include";
+    memmem::find_iter(text, KEYWORD).any(|at| {
+        let rest = &text[at + KEYWORD.len()..];
+        let operand =
+            rest.strip_prefix(b"_next").unwrap_or(rest).trim_ascii_start().strip_prefix(b"(");
+        let is_fallback_definition = text[..at].trim_ascii_end().ends_with(b"define");
+        !is_fallback_definition
+            && operand
+                .is_some_and(|operand| !matches!(operand.trim_ascii_start(), [b'"' | b'<', ..]))
+    })
 }
 
 /// The names after `#include`, `__has_include`, `#embed`, `.incbin` and their like.
