@@ -129,6 +129,8 @@ fn bitcode_keeps_its_wave_size() {
 fn assembly_links_with_bitcode() {
     let text = ".text\n.globl twice\n.hidden twice\n.type twice,@function\n.p2align 2\ntwice:\n\
         v_add_nc_u32 v0, v0, v0\ns_setpc_b64 s[30:31]\n";
+    let alone = toolchain().build(Source::assembly("twice.s", text), &gfx1030(), "").unwrap_err();
+    assert!(alone.to_string().contains("no metadata"), "{alone}");
     let assembled =
         toolchain().compile(Source::opencl("twice.txt", text), &gfx1030(), "-x asm").unwrap();
     let linked = toolchain().link(

@@ -125,7 +125,11 @@ struct Unit {
 pub(crate) fn build(Build { common, sources }: Build) -> anyhow::Result<ExitCode> {
     common.run(&sources.units(&common.files)?, |toolchain, programs, target, options| {
         let executable = toolchain.build(&programs[0], target, options)?;
-        Ok(Made::new(executable.bytes(), executable.report(), "co"))
+        let mut made = Made::new(executable.bytes(), executable.report(), "co");
+        if executable.metadata().is_ok_and(|metadata| metadata.kernels.is_empty()) {
+            made.report.log += &format!("warning: {} has no kernels\n", executable.name());
+        }
+        Ok(made)
     })
 }
 

@@ -118,7 +118,7 @@ impl<'a> Flags<'a> {
     }
 
     /// From HIP's bitcode to machine code.
-    pub(super) fn codegen_hip(&self) -> Vec<String> {
+    pub(super) fn codegen_hip(&self, whole_program: bool) -> Vec<String> {
         let mut flags = vec!["-O3".to_owned()];
         let mut all = self.compile_hip().into_iter();
         while let Some(flag) = all.next() {
@@ -130,10 +130,11 @@ impl<'a> Flags<'a> {
                 flags.push(flag);
             }
         }
+        flags.extend(internalize(whole_program));
         flags
     }
 
-    /// From bitcode to machine code. A `whole_program` keeps only what its kernels reach.
+    /// From bitcode to machine code.
     pub(super) fn codegen(&self, whole_program: bool) -> Vec<String> {
         let mut flags = self.llvm();
         flags.extend([self.opt_level(), "-cl-kernel-arg-info".into()]);
@@ -145,9 +146,7 @@ impl<'a> Flags<'a> {
                 flags.push(flag.clone());
             }
         }
-        if whole_program {
-            flags.extend(["-mllvm", "-amdgpu-internalize-symbols"].map(String::from));
-        }
+        flags.extend(internalize(whole_program));
         flags.extend(self.machine());
         flags
     }
@@ -206,6 +205,14 @@ impl<'a> Flags<'a> {
             .find_map(|flag| flag.strip_prefix("-mcode-object-version=")?.parse().ok());
         self.options.code_object_version().or(passed).or(self.default_version).unwrap_or(5)
     }
+}
+
+/// A whole program keeps only what its kernels reach.
+fn internalize(whole_program: bool) -> impl Iterator<Item = String> {
+    ["-mllvm", "-amdgpu-internalize-symbols"]
+        .into_iter()
+        .filter(move |_| whole_program)
+        .map(String::from)
 }
 
 /// The last `-D` of a name wins in silence, as with AMD's runtime. Clang would warn of the others.

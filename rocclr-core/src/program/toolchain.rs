@@ -142,7 +142,12 @@ impl Toolchain {
             return self.build_binary(job, &substitute);
         }
         let request = self.source_request(job, &source, Goal::Executable)?;
-        Ok(job.run(&*self.compiler, request)?.into())
+        let is_assembly = request.inputs[0].kind == InputKind::Assembly;
+        let code = job.run(&*self.compiler, request)?;
+        if is_assembly {
+            check_metadata(source.name(), &code)?;
+        }
+        Ok(code.into())
     }
 
     fn substitute(&self, job: &mut Job, source: &Source) -> Result<Option<Binary>, BuildError> {
@@ -221,8 +226,7 @@ impl Toolchain {
     fn build_binary(&self, job: &mut Job, binary: &Binary) -> Result<Bytes, BuildError> {
         let plan = Plan::new(binary, &job.report.target, &job.report.options)?;
         if plan.stage == Stage::MachineCode {
-            let metadata = CodeObject::parse(&plan.bytes).and_then(|code| code.metadata());
-            metadata.map_err(BuildError::invalid(binary.name()))?;
+            check_metadata(binary.name(), &plan.bytes)?;
             return Ok(plan.bytes);
         }
         if let Some(stored) =
@@ -271,14 +275,12 @@ impl Toolchain {
         request.inputs = plans.iter().map(|(binary, plan)| plan.input(binary.name())).collect();
         // Machine code may call into the bitcode, and bare IR may have variables for the host to find.
         let is_whole_program = plans.iter().all(|(binary, plan)| match plan.stage {
-            Stage::LlvmIr => {
-                binary.0.is_contained && binary.0.record.language != SourceLanguage::Hip
-            }
+            Stage::LlvmIr => binary.0.is_contained,
             stage => stage != Stage::Relocatable,
         });
         request.codegen_flags = match (goal, plans[0].0.0.record.language) {
             (Goal::Bitcode, _) => Vec::new(),
-            (_, SourceLanguage::Hip) => flags.codegen_hip(),
+            (_, SourceLanguage::Hip) => flags.codegen_hip(is_whole_program),
             _ => flags.codegen(is_whole_program),
         };
         job.run(&*self.compiler, request)
@@ -359,6 +361,12 @@ impl Toolchain {
         let (binary, report) = job.finish("Link", binary)?;
         Ok(Linked::Library(Library { binary, report: report.into() }))
     }
+}
+
+/// For code whose metadata no compiler wrote. Without sound metadata it could not be loaded.
+fn check_metadata(name: &str, code: &[u8]) -> Result<(), BuildError> {
+    let metadata = CodeObject::parse(code).and_then(|code| code.metadata());
+    metadata.map(drop).map_err(BuildError::invalid(name))
 }
 
 fn language(program: &Program) -> SourceLanguage {
