@@ -48,7 +48,6 @@ impl PalDevice {
             // Each thread runs one work-group at a time.
             max_waves: compute_units * offline.limits.max_work_group_size / 32,
             memory_bytes: host_memory_bytes(),
-            images: false,
             ..offline
         };
         Ok(Self { info, gpu })

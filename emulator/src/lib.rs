@@ -8,6 +8,7 @@
 mod command;
 mod event;
 mod fault;
+mod image;
 mod isa;
 mod lower;
 mod machine;
@@ -23,6 +24,7 @@ use isa::Isa;
 use rocclr_elfio::Processor;
 
 pub use fault::{Cause, Fault, Instruction, Neighbour, Operation, WorkItem};
+pub use image::{Geometry, Image, Sampler};
 pub use memory::{Access, Allocation, Symbol};
 pub use queue::{PACKET_SIZE, Queue, WaitError};
 pub use signal::{Signal, now};

@@ -127,7 +127,7 @@ impl Decoder {
             _ => &[(15, "r128"), (16, "a16"), (53, "tfe"), (54, "lwe")],
         });
         self.length += extra_words;
-        let coordinates = [0, 1, 2, 3, 4].map(|index: u16| match index {
+        let coordinates = [0, 1, 2].map(|index: u16| match index {
             1.. if extra_words > 0 => self.vgpr(56 + 8 * u32::from(index)),
             _ => self.vgpr(32) + index,
         });
@@ -147,10 +147,9 @@ impl Decoder {
     pub(super) fn image_gfx12(&mut self) -> Decoded {
         self.length = 3;
         let samples = self.bit(29);
-        let last = if samples { self.vgpr(88) + 1 } else { self.vgpr(56) };
         let image = Image {
             data: self.vgpr(32),
-            coordinates: [self.vgpr(64), self.vgpr(72), self.vgpr(80), self.vgpr(88), last],
+            coordinates: [self.vgpr(64), self.vgpr(72), self.vgpr(80)],
             resource: self.bits(41, 7) as u8,
             sampler: self.bits(55, 7) as u8,
             channel_mask: self.bits(22, 4) as u8,

@@ -160,11 +160,10 @@ pub(crate) enum Address {
 }
 
 #[derive(Clone, Debug)]
-#[allow(dead_code)]
 pub(crate) struct Image {
     pub(crate) data: u16,
-    /// The register of each coordinate, of which the operation uses some.
-    pub(crate) coordinates: [u16; 5],
+    /// The registers of the first three coordinates, of which the image uses some.
+    pub(crate) coordinates: [u16; 3],
     pub(crate) resource: u8,
     pub(crate) sampler: u8,
     pub(crate) channel_mask: u8,

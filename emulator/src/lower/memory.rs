@@ -22,7 +22,7 @@ struct Target {
 
 impl Lowering<'_> {
     /// Consecutive instructions get different hints.
-    fn hint(&self) -> u8 {
+    pub(super) fn hint(&self) -> u8 {
         (self.next / 8 + self.next / 256) as u8
     }
 
@@ -65,7 +65,10 @@ impl Lowering<'_> {
         match transfer.kind {
             Kind::Hint => {}
             Kind::Fence => self.fence(Ordering::SeqCst),
-            _ if transfer.channels.is_some() => return Err(UNKNOWN),
+            _ if let Some(count) = transfer.channels => {
+                let step = self.formatted(&transfer, count)?;
+                self.access(step, target, 1, memory.dst, Value::Constant(0));
+            }
             Kind::Atomic { stem, number } => {
                 let step = atomic::meaning(stem, number, transfer.bytes).ok_or(UNKNOWN)?;
                 let [mut first, mut second] = memory.data;

@@ -2,6 +2,7 @@
 
 mod control;
 mod cross_lane;
+mod image;
 mod memory;
 mod operand;
 mod packed;
@@ -115,7 +116,7 @@ impl Lowering<'_> {
                 self.dual((name, first), (second_name, second))
             }
             Body::Memory(memory) => self.memory(name, memory),
-            Body::Image(_) => Err(UNKNOWN),
+            Body::Image(image) => self.image(name, image),
         }
     }
 

@@ -108,17 +108,6 @@ impl Wave {
         unsafe { &mut *self.rows.as_mut_ptr().byte_add(slot.byte_offset as usize).cast() }
     }
 
-    /// A register of any of the wave's lanes.
-    #[allow(dead_code)]
-    pub(crate) fn lane(&self, row: u16, lane: usize) -> u32 {
-        self.rows(Slot::new(row, (lane / LANES) as u8))[0].0[lane % LANES]
-    }
-
-    #[allow(dead_code)]
-    pub(crate) fn set_lane(&mut self, row: u16, lane: usize, value: u32) {
-        self.rows_mut(Slot::new(row, (lane / LANES) as u8))[0].0[lane % LANES] = value;
-    }
-
     #[inline(always)]
     pub(crate) fn sgpr(&self, register: u8) -> u32 {
         self.sgprs[register as usize]
