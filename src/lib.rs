@@ -5,10 +5,14 @@ mod devices;
 mod toolchain;
 
 pub use devices::{default_gpu, devices, open_gpu};
+#[cfg(feature = "hsail")]
+pub use rocclr_backend_hsail as hsail;
 #[cfg(feature = "lc")]
 pub use rocclr_backend_lc as lc;
 #[cfg(feature = "pal")]
 pub use rocclr_backend_pal as pal;
+#[cfg(feature = "spirv")]
+pub use rocclr_backend_spirv as spirv;
 pub use rocclr_core::*;
 #[cfg(feature = "lc")]
 pub use toolchain::{compiler, lightning, toolchain};

@@ -15,10 +15,14 @@ pub fn toolchain() -> &'static Toolchain {
     &TOOLCHAIN
 }
 
-/// The cache, in front of [`lightning`].
+/// The cache, in front of the translators of other intermediate languages and [`lightning`].
 pub fn compiler() -> &'static Arc<dyn Compiler> {
     static COMPILER: LazyLock<Arc<dyn Compiler>> = LazyLock::new(|| {
         let compiler: Arc<dyn Compiler> = lightning().clone();
+        #[cfg(feature = "hsail")]
+        let compiler = Arc::new(crate::hsail::HsailCompiler::new(compiler));
+        #[cfg(feature = "spirv")]
+        let compiler = Arc::new(crate::spirv::SpirvCompiler::new(compiler));
         Arc::new(Cache::new(compiler, CacheSettings::from_env()))
     });
     &COMPILER

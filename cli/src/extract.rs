@@ -29,7 +29,12 @@ pub(crate) fn run(Args { selection, output }: Args) -> anyhow::Result<ExitCode> 
     let file = BinaryFile::open(&selection.file)?;
     let path = || selection.file.display().to_string();
     let mut files = Extraction::new(&selection.file, output);
-    if ClBinary::detect(&file) {
+    if let Some(legacy) = crate::legacy::read(&selection, &file)? {
+        legacy
+            .parts
+            .iter()
+            .try_for_each(|part| files.add(&part.label, part.extension, &part.bytes))?;
+    } else if ClBinary::detect(&file) {
         selection.require_unfiltered()?;
         for section in ClBinary::parse(&file).with_context(path)?.sections {
             files.add(section.name, content_type(section.bytes).1, section.bytes)?;

@@ -9,6 +9,7 @@ mod disasm;
 mod doctor;
 mod extract;
 mod inspect;
+mod legacy;
 mod options;
 mod output;
 mod run;

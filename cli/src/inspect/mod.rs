@@ -54,6 +54,19 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let file = BinaryFile::open(&args.selection.file)?;
     let path = args.selection.file.display();
     let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    if let Some(legacy) = crate::legacy::read(&args.selection, &file)? {
+        if args.json {
+            json::write_value(
+                &mut out,
+                &serde_json::json!({"code_objects": [], "legacy": legacy}),
+            )?;
+            writeln!(out)?;
+        } else {
+            crate::legacy::write(&mut out, &legacy)?;
+        }
+        out.flush()?;
+        return Ok(ExitCode::SUCCESS);
+    }
     if ClBinary::detect(&file) {
         args.selection.require_unfiltered()?;
         let binary = ClBinary::parse(&file).with_context(|| path.to_string())?;

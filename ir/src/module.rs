@@ -1,0 +1,246 @@
+//! A whole module: its types, variables, declarations and metadata.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt::Display;
+
+use rocclr_core::compiler::Request;
+
+use crate::types::{Commas, Quoted};
+use crate::{Space, Type, Value};
+
+/// LLVM 15's layout. Later versions add their newer address spaces to it as they read it.
+const DATA_LAYOUT: &str = "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-i64:64-\
+    v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-\
+    S32-A5-G1-ni:7";
+
+/// What the IR depends on besides its input.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// The lanes in a wave: 32 or 64.
+    pub wave_size: u8,
+    /// Whether the hardware moves data between lanes only within each half of a wave.
+    pub split_waves: bool,
+    /// The code object version, which fixes where hidden arguments are.
+    pub code_object_version: u8,
+    /// Whether OpenCL's single-precision division must be correctly rounded.
+    pub correctly_rounded: bool,
+}
+
+impl From<&Request> for Settings {
+    fn from(request: &Request) -> Self {
+        let libraries = &request.libraries;
+        Self {
+            wave_size: if libraries.wave64 { 64 } else { 32 },
+            split_waves: libraries.wave64 && request.target.starts_with("gfx1"),
+            code_object_version: libraries.code_object_version,
+            correctly_rounded: libraries.correctly_rounded_sqrt,
+        }
+    }
+}
+
+/// Who can refer to a definition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    /// Only this module.
+    Internal,
+    /// Every module of the program.
+    Program,
+    /// Every module, and several may define it alike.
+    Shared,
+}
+
+impl Linkage {
+    pub(crate) fn keywords(self, visibility: &str) -> String {
+        match self {
+            Self::Internal => "internal".into(),
+            Self::Program => visibility.into(),
+            Self::Shared => format!("linkonce_odr {visibility}"),
+        }
+    }
+}
+
+/// A variable outside any function.
+#[derive(Debug)]
+pub struct Variable<'a> {
+    /// Its symbol.
+    pub name: &'a str,
+    /// Where it lives.
+    pub space: Space,
+    /// What it holds.
+    pub ty: Type,
+    /// Its alignment in bytes.
+    pub align: u32,
+    /// Its linkage, or `None` if another module defines it.
+    pub linkage: Option<Linkage>,
+    /// Its first value. Without one, device memory starts as zeros.
+    pub initializer: Option<Value>,
+}
+
+/// A module being written.
+#[derive(Debug)]
+pub struct Module {
+    /// What it is written for.
+    pub settings: Settings,
+    parts: RefCell<Parts>,
+}
+
+#[derive(Debug, Default)]
+struct Parts {
+    types: String,
+    type_ids: HashMap<String, u32>,
+    definitions: String,
+    defined: HashSet<String>,
+    declarations: BTreeMap<String, String>,
+    metadata: Vec<String>,
+    printf_formats: Vec<String>,
+}
+
+impl Module {
+    /// Starts an empty module.
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, parts: RefCell::default() }
+    }
+
+    fn aggregate(&self, body: String, size: u64, align: u32) -> Type {
+        let Parts { types, type_ids, .. } = &mut *self.parts.borrow_mut();
+        let next = type_ids.len() as u32;
+        let id = *type_ids.entry(body).or_insert_with_key(|body| {
+            *types += &format!("%t{next} = type {body}\n");
+            next
+        });
+        Type::Aggregate { id, size, align }
+    }
+
+    /// An array type. A size that overflows is given as `u64::MAX`.
+    pub fn array(&self, element: Type, length: u64) -> Type {
+        let size = element.size().saturating_mul(length);
+        self.aggregate(format!("[{length} x {element}]"), size, element.align())
+    }
+
+    /// A structure type. A size that overflows is given as `u64::MAX`.
+    pub fn structure(&self, fields: &[Type], packed: bool) -> Type {
+        let align_of = |field: &Type| if packed { 1 } else { field.align() };
+        let pad = |size: u64, to: u32| size.checked_next_multiple_of(to.into()).unwrap_or(u64::MAX);
+        let end = fields.iter().fold(0, |end, f| pad(end, align_of(f)).saturating_add(f.size()));
+        let align = fields.iter().map(align_of).max().unwrap_or(1);
+        let (open, close) = if packed { ("<{", "}>") } else { ("{", "}") };
+        self.aggregate(format!("{open}{}{close}", Commas(fields)), pad(end, align), align)
+    }
+
+    /// A constant array of bytes.
+    pub fn bytes(&self, bytes: &[u8]) -> Value {
+        Value::new(self.array(Type::I8, bytes.len() as u64), format_args!("c{}", Quoted(bytes)))
+    }
+
+    /// Defines or declares a variable and gives its address.
+    pub fn variable(&self, variable: Variable<'_>) -> Value {
+        let Variable { name, space, ty, align, linkage, initializer } = variable;
+        let address = Value::new(Type::Pointer(space), symbol(name));
+        let kind = if space == Space::Constant { "constant" } else { "global" };
+        let (start, middle) = (&address.text, format!("addrspace({}) {kind} {ty}", space as u8));
+        match linkage {
+            None => self.declare(name, || {
+                format!("{start} = external protected {middle}, align {align}\n")
+            }),
+            Some(linkage) => {
+                let blank = if space == Space::Local { Value::undefined } else { Value::zero };
+                // Only the host can give such a constant a value, so its zeros are not folded.
+                let by_host = space == Space::Constant && initializer.is_none();
+                let middle = match by_host {
+                    true => middle.replacen(' ', " externally_initialized ", 1),
+                    false => middle,
+                };
+                let first = initializer.unwrap_or_else(|| blank(ty)).text;
+                let keywords = linkage.keywords("protected");
+                self.define(
+                    name,
+                    format!("{start} = {keywords} {middle} {first}, align {align}\n"),
+                );
+            }
+        }
+        address
+    }
+
+    /// Adds the definition of a function, given as IR text, unless the module has it already.
+    pub fn define_once(&self, name: &str, text: &str) {
+        if !self.parts.borrow().defined.contains(name) {
+            self.define(name, text);
+        }
+    }
+
+    pub(crate) fn define(&self, name: &str, text: impl AsRef<str>) {
+        let mut parts = self.parts.borrow_mut();
+        parts.defined.insert(name.to_owned());
+        parts.definitions += text.as_ref();
+    }
+
+    /// Declares a function, unless the module defines it.
+    pub fn declare_function(&self, name: &str, result: Type, parameters: &[Type]) {
+        self.declare(name, || {
+            let head = format!("{result} {}({})", symbol(name), Commas(parameters));
+            match name.starts_with("llvm.") {
+                true => format!("declare {head}\n"),
+                false => format!("declare hidden {head} convergent\n"),
+            }
+        });
+    }
+
+    /// Notes a declaration, which is left out if the module comes to define the name.
+    fn declare(&self, name: &str, text: impl FnOnce() -> String) {
+        let declarations = &mut self.parts.borrow_mut().declarations;
+        if !declarations.contains_key(name) {
+            declarations.insert(name.to_owned(), text());
+        }
+    }
+
+    /// Adds a metadata node and gives the reference to it.
+    pub fn metadata(&self, items: &[impl Display]) -> String {
+        let metadata = &mut self.parts.borrow_mut().metadata;
+        metadata.push(format!("!{{{}}}", Commas(items)));
+        format!("!{}", metadata.len() - 1)
+    }
+
+    /// Adds a format to the table from which the host decodes the printf buffer.
+    pub fn printf_format(&self, id: u32, argument_sizes: &[u32], format: &[u8]) {
+        let sizes: String = argument_sizes.iter().map(|size| format!("{size}:")).collect();
+        let mut record = format!("{id}:{}:{sizes}", argument_sizes.len()).into_bytes();
+        for &byte in format {
+            match byte {
+                b':' => record.extend(b"\\72"),
+                b'\n' => record.extend(b"\\n"),
+                b'\r' => record.extend(b"\\r"),
+                _ => record.push(byte),
+            }
+        }
+        let node = self.metadata(&[format!("!{}", Quoted(&record))]);
+        self.parts.borrow_mut().printf_formats.push(node);
+    }
+
+    /// Gives the module's text.
+    pub fn finish(self) -> String {
+        let version = u32::from(self.settings.code_object_version) * 100;
+        let flag = format!("i32 1, !\"amdhsa_code_object_version\", i32 {version}");
+        let (flags, language) = (self.metadata(&[flag]), self.metadata(&["i32 2, i32 0"]));
+        let parts = self.parts.into_inner();
+        let mut text = format!(
+            "target datalayout = \"{DATA_LAYOUT}\"\ntarget triple = \"amdgcn-amd-amdhsa\"\n{}{}",
+            parts.types, parts.definitions
+        );
+        let needed = parts.declarations.iter().filter(|(name, _)| !parts.defined.contains(*name));
+        text.extend(needed.map(|(_, declaration)| declaration.as_str()));
+        text += &format!("!llvm.module.flags = !{{{flags}}}\n");
+        text += &format!("!opencl.ocl.version = !{{{language}}}\n");
+        if !parts.printf_formats.is_empty() {
+            text += &format!("!llvm.printf.fmts = !{{{}}}\n", Commas(&parts.printf_formats));
+        }
+        text.extend(
+            parts.metadata.iter().enumerate().map(|(id, node)| format!("!{id} = {node}\n")),
+        );
+        text
+    }
+}
+
+pub(crate) fn symbol(name: &str) -> String {
+    format!("@{}", Quoted(name.as_bytes()))
+}
