@@ -17,13 +17,14 @@ use crate::platform::{NUMERIC_VERSION, PLATFORM, VERSION};
 pub(crate) const ALIGNMENT: usize = 128;
 pub(crate) const DEVICE_QUEUE_BYTES: cl_uint = 256 << 10;
 pub(crate) const MAX_PIPE_PACKET_BYTES: cl_uint = 1 << 20;
-pub(crate) const IL_VERSIONS: [(cl_uint, cl_uint); 0] = [];
+const IL_VERSIONS: [(cl_uint, cl_uint); 5] = [(1, 0), (1, 1), (1, 2), (1, 3), (1, 4)];
 
 const EXTENSIONS: &str = "cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_fp64 \
     cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics \
     cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics \
     cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_subgroups \
     cl_amd_media_ops cl_amd_media_ops2";
+const API_EXTENSIONS: &str = "cl_khr_il_program";
 const IMAGE_EXTENSIONS: &str = "cl_khr_3d_image_writes cl_khr_depth_images";
 /// The compiler would claim these for every AMD GPU.
 const ABSENT_EXTENSIONS: &str = "-cl_khr_mipmap_image -cl_khr_mipmap_image_writes";
@@ -59,7 +60,11 @@ impl Device {
         self.toolchain.get_or_init(|| {
             let names = [EXTENSIONS, IMAGE_EXTENSIONS, ABSENT_EXTENSIONS];
             let extensions = names.iter().flat_map(|list| list.split(' ')).map(String::from);
-            rocclr::toolchain().with_settings(|s| s.profile.extensions = extensions.collect())
+            rocclr::toolchain().with_settings(|settings| {
+                settings.profile.extensions = extensions.collect();
+                // The toolchain knows which processors have no images at all.
+                settings.profile.images = self.info.images || !self.info.target.processor.images;
+            })
         })
     }
 
@@ -92,7 +97,9 @@ impl Device {
     }
 
     fn extensions(&self) -> Vec<&'static str> {
-        let lists = [EXTENSIONS].into_iter().chain(self.info.images.then_some(IMAGE_EXTENSIONS));
+        let lists = [EXTENSIONS, API_EXTENSIONS]
+            .into_iter()
+            .chain(self.info.images.then_some(IMAGE_EXTENSIONS));
         lists.flat_map(|list| list.split(' ')).collect()
     }
 

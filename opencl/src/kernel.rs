@@ -146,6 +146,8 @@ pub(crate) fn clGetKernelArgInfo(
     name: cl_kernel_arg_info,
 ) -> Result<Answer> {
     let parameter = kernel.parameter(index)?;
+    let why = "the program was built without -cl-kernel-arg-info";
+    ensure(kernel.code.program.describes_arguments(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE, why)?;
     let text = |text: &str| {
         let why = "the compiler left it out of the binary";
         ensure(!text.is_empty(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE, why).map(|()| text.into())

@@ -140,16 +140,30 @@ impl Program {
         index.ok_or_else(|| Error::new(CL_INVALID_DEVICE, "the program is not for this device"))
     }
 
+    /// Whether `clGetKernelArgInfo` may answer. Source has to ask for that.
+    pub(crate) fn describes_arguments(&self) -> bool {
+        let asks =
+            |build: &Build| build.options.split_whitespace().any(|o| o == "-cl-kernel-arg-info");
+        !matches!(self.origin, Origin::Source(_)) || self.builds.lock().iter().any(asks)
+    }
+
     /// The devices that have an executable, of which there is at least one, and a token that keeps
     /// the program from being built again.
     pub(crate) fn executables(&self) -> Result<(Vec<Ready>, Arc<()>)> {
-        let builds = self.builds.lock();
-        let ready =
-            self.devices.iter().zip(&*builds).filter_map(|(device, build)| match &build.product {
-                Some(Product::Executable(built)) => Some((device.clone(), built.clone())),
-                _ => None,
-            });
-        let ready: Vec<_> = ready.collect();
+        let mut builds = self.builds.lock();
+        let mut ready = Vec::new();
+        for (device, build) in self.devices.iter().zip(&mut *builds) {
+            // Machine code needs no build.
+            if let (CL_BUILD_NONE, Some(Product::Given(binary))) = (build.status, &build.product)
+                && let Ok(executable) = Executable::from_binary(binary, &device.info.target)
+                && let Ok(built) = Built::new(executable)
+            {
+                build.product = Some(Product::Executable(Arc::new(built)));
+            }
+            if let Some(Product::Executable(built)) = &build.product {
+                ready.push((device.clone(), built.clone()));
+            }
+        }
         ensure(!ready.is_empty(), CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built")?;
         Ok((ready, self.attached.clone()))
     }
