@@ -7,6 +7,7 @@ mod check;
 mod devices;
 mod disasm;
 mod doctor;
+mod exec;
 mod extract;
 mod inspect;
 mod legacy;
@@ -27,6 +28,7 @@ enum Command {
     Compile(build::Compile),
     Link(build::Link),
     Run(Box<run::Args>),
+    Exec(exec::Args),
     Options(options::Args),
     Cache(cache::Args),
     Inspect(inspect::Args),
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
         Command::Options(args) => options::run(args),
         Command::Cache(args) => cache::run(args),
         Command::Run(args) => run::run(*args),
+        Command::Exec(args) => exec::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Check(args) => check::run(args),
         Command::Extract(args) => extract::run(args),

@@ -3,5 +3,6 @@
 mod binaries;
 mod build;
 mod doctor;
+mod exec;
 mod run;
 mod support;
