@@ -1,0 +1,115 @@
+// Times OpenCL calls on the first device. Prints a name and the least nanoseconds for each.
+#define CL_TARGET_OPENCL_VERSION 200
+#include <CL/cl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define OK(call) ((call) ? fprintf(stderr, "%s failed\n", #call), exit(1) : (void)0)
+
+enum { LARGE = 256 << 20 };
+
+static const char *SOURCE =
+    "kernel void eight(global float *a, global float *b, global float *c, global float *d,"
+    "                  int count, float scale, long offset, uint flags) {"
+    "  size_t i = get_global_id(0);"
+    "  if (i < count) a[i] = b[i] * scale + c[i] + d[i + offset] + flags + get_num_groups(0);"
+    "}"
+    "kernel void say(void) { printf(\"%d %f\\n\", (int)get_global_id(0), 0.5f); }";
+
+static cl_context context;
+static cl_command_queue queue;
+static cl_kernel eight, say;
+static cl_mem small, large[2];
+static char *host;
+
+__attribute__((noinline)) static void launch(void) {
+  size_t size = 64;
+  OK(clEnqueueNDRangeKernel(queue, eight, 1, NULL, &size, &size, 0, NULL, NULL));
+}
+
+static void launch_with_event(void) {
+  size_t size = 64;
+  cl_event event;
+  OK(clEnqueueNDRangeKernel(queue, eight, 1, NULL, &size, &size, 0, NULL, &event));
+  OK(clReleaseEvent(event));
+}
+
+static void launch_and_finish(void) { launch(), OK(clFinish(queue)); }
+
+static void set_eight_arguments(void) {
+  cl_long zero = 0;
+  for (int i = 0; i < 4; i++) OK(clSetKernelArg(eight, i, sizeof small, &small));
+  for (int i = 4; i < 8; i++) OK(clSetKernelArg(eight, i, i == 6 ? 8 : 4, &zero));
+}
+
+static void create_4_KiB(void) {
+  OK(clReleaseMemObject(clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 4096, host, NULL)));
+}
+
+static void read_4_bytes(void) { OK(clEnqueueReadBuffer(queue, small, 1, 0, 4, host, 0, NULL, NULL)); }
+
+static void write_256_MiB(void) {
+  OK(clEnqueueWriteBuffer(queue, large[0], 1, 0, LARGE, host, 0, NULL, NULL));
+}
+
+static void copy_256_MiB(void) {
+  OK(clEnqueueCopyBuffer(queue, large[0], large[1], 0, 0, LARGE, 0, NULL, NULL) | clFinish(queue));
+}
+
+static void fill_256_MiB(void) {
+  OK(clEnqueueFillBuffer(queue, large[0], "fill", 4, 0, LARGE, 0, NULL, NULL) | clFinish(queue));
+}
+
+static void print_10000_lines(void) {
+  size_t size = 10000, group = 100;
+  OK(clEnqueueNDRangeKernel(queue, say, 1, NULL, &size, &group, 0, NULL, NULL) | clFinish(queue));
+}
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1e9 + time.tv_nsec;
+}
+
+static void report(const char *name, void (*call)(void), int count) {
+  double least = 1e18;
+  for (int batch = 0; batch < 10; batch++) {
+    double start = now();
+    for (int i = 0; i < count; i++) call();
+    double each = (now() - start) / count;
+    if (each < least) least = each;
+    OK(clFinish(queue));
+  }
+  fprintf(stderr, "%s %.0f\n", name, least);
+}
+#define REPORT(call, count) report(#call, call, count)
+
+int main(int argc, char **argv) {
+  cl_platform_id platform;
+  cl_device_id device;
+  OK(clGetPlatformIDs(1, &platform, NULL));
+  OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+  context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+  queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
+  cl_program program = clCreateProgramWithSource(context, 1, &SOURCE, NULL, NULL);
+  OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+  eight = clCreateKernel(program, "eight", NULL), say = clCreateKernel(program, "say", NULL);
+  small = clCreateBuffer(context, 0, 256, NULL, NULL);
+  set_eight_arguments();
+  REPORT(launch, 1000);
+  if (argc > 1 && !strcmp(argv[1], "--only-launch")) return 0;
+
+  host = memset(malloc(LARGE), 1, LARGE);
+  for (int i = 0; i < 2; i++) large[i] = clCreateBuffer(context, 0, LARGE, NULL, NULL);
+  REPORT(launch_with_event, 1000);
+  REPORT(launch_and_finish, 200);
+  REPORT(set_eight_arguments, 1000);
+  REPORT(create_4_KiB, 1000);
+  REPORT(read_4_bytes, 200);
+  REPORT(write_256_MiB, 1);
+  REPORT(copy_256_MiB, 1);
+  REPORT(fill_256_MiB, 1);
+  REPORT(print_10000_lines, 1);
+}
