@@ -9,7 +9,7 @@ pub fn default_gpu() -> Result<Gpu, DeviceError> {
     match std::env::var_os("ROCCLR_DEVICE").filter(|id| !id.is_empty()) {
         Some(id) => open_gpu(&id.to_string_lossy())
             .map_err(|why| DeviceError::Unavailable(format!("ROCCLR_DEVICE: {why}"))),
-        None => open_gpu(&default_id()),
+        None => real_gpus().next().map_or_else(|| open_gpu(&default_id()), Ok),
     }
 }
 
@@ -31,6 +31,15 @@ pub fn open_gpu(id: &str) -> Result<Gpu, DeviceError> {
         }
         #[cfg(not(feature = "pal"))]
         Some(("emu", _)) => Err(unavailable(&"rocclr was built without the feature `pal`")),
+        #[cfg(feature = "rocr")]
+        Some(("rocr", index)) => {
+            let index = index.parse().map_err(|_| unavailable(&"an index must follow `rocr:`"))?;
+            let device = crate::rocr::Runtime::shared()
+                .and_then(|runtime| crate::rocr::RocrDevice::open(runtime, index));
+            Ok(Gpu::new(device.map_err(|why| unavailable(&why))?))
+        }
+        #[cfg(not(feature = "rocr"))]
+        Some(("rocr", _)) => Err(unavailable(&"rocclr was built without the feature `rocr`")),
         _ => Err(unavailable(&"an ID looks like emu:gfx1100 or rocr:0")),
     }
 }
@@ -40,7 +49,20 @@ pub fn devices() -> Vec<DeviceInfo> {
     let ids = std::iter::empty::<String>();
     #[cfg(feature = "pal")]
     let ids = ids.chain(crate::pal::PalDevice::processors().map(|p| format!("emu:{}", p.name)));
-    ids.filter_map(|id| Some(open_gpu(&id).ok()?.info().clone())).collect()
+    let emulated = ids.filter_map(|id| open_gpu(&id).ok());
+    real_gpus().chain(emulated).map(|gpu| gpu.info().clone()).collect()
+}
+
+/// Without a GPU driver, the HSA runtime is not even loaded.
+fn real_gpus() -> impl Iterator<Item = Gpu> {
+    #[cfg(feature = "rocr")]
+    let count = match crate::rocr::Runtime::may_have_gpus() {
+        true => crate::rocr::Runtime::shared().and_then(|runtime| runtime.gpu_count()).unwrap_or(0),
+        false => 0,
+    };
+    #[cfg(not(feature = "rocr"))]
+    let count = 0;
+    (0..count).filter_map(|index| open_gpu(&format!("rocr:{index}")).ok())
 }
 
 fn default_id() -> String {

@@ -11,6 +11,8 @@ pub use rocclr_backend_hsail as hsail;
 pub use rocclr_backend_lc as lc;
 #[cfg(feature = "pal")]
 pub use rocclr_backend_pal as pal;
+#[cfg(feature = "rocr")]
+pub use rocclr_backend_rocr as rocr;
 #[cfg(feature = "spirv")]
 pub use rocclr_backend_spirv as spirv;
 pub use rocclr_core::*;

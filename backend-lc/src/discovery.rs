@@ -1,11 +1,13 @@
 //! Finds comgr, and the headers that belong with it, by looking at files alone.
 
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use rocclr_core::compiler::CompileError;
+use rocclr_core::locate::library_folders;
+pub(crate) use rocclr_core::locate::path_variable;
 
 pub(crate) const HOW_TO_GET_COMGR: &str = "Install ROCm; or run `micromamba create -p \
     ~/.local/share/rocclr/toolchain -c conda-forge rocm-comgr=6.3.3 hip-runtime-amd=6.3.3 \
@@ -19,10 +21,6 @@ const HIP_HEADER_HOLDERS: [&str; 2] = ["libhiprtc-builtins.so", "libhiprtc.so"];
 
 /// The releases of HIP whose libraries are looked for, newest first.
 const HIP_SUFFIXES: [&str; 5] = ["", ".8", ".7", ".6", ".5"];
-
-pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
 
 /// The real path of the library that `chosen` names, or of the first one installed.
 pub(crate) fn find_comgr(chosen: Option<&Path>) -> Result<PathBuf, CompileError> {
@@ -38,24 +36,6 @@ pub(crate) fn find_comgr(chosen: Option<&Path>) -> Result<PathBuf, CompileError>
         })
     };
     problem.map_err(|problem| CompileError::Unavailable(format!("{problem}. {HOW_TO_GET_COMGR}")))
-}
-
-fn library_folders() -> Vec<PathBuf> {
-    let data =
-        path_variable("XDG_DATA_HOME").or_else(|| Some(env::home_dir()?.join(".local/share")));
-    let prefixes = [
-        path_variable("ROCM_PATH"),
-        Some("/opt/rocm".into()),
-        data.map(|data| data.join("rocclr/toolchain")),
-        path_variable("CONDA_PREFIX"),
-    ];
-    let loader = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
-    let system = ["/usr/local/lib", &multiarch, "/usr/lib64", "/usr/lib"];
-    (prefixes.into_iter().flatten().map(|prefix| prefix.join("lib")))
-        .chain(env::split_paths(&loader).filter(|folder| folder.is_absolute()))
-        .chain(system.map(PathBuf::from))
-        .collect()
 }
 
 /// The library beside comgr that holds HIP's header.

@@ -72,7 +72,7 @@ pub(crate) enum KernelFilter<'s> {
 }
 
 impl KernelFilter<'_> {
-    pub(crate) fn accepts(self, name: &str) -> bool {
+    fn accepts(self, name: &str) -> bool {
         match self {
             Self::All => true,
             Self::Named(wanted) => name == wanted,

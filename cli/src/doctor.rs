@@ -53,7 +53,8 @@ fn report_devices(out: &mut impl Write) -> anyhow::Result<bool> {
         writeln!(out, "GPU       {device}")?;
     }
     if real.is_empty() {
-        writeln!(out, "GPU       none")?;
+        let why = rocclr::open_gpu("rocr:0").err().map(|why| format!(": {why}"));
+        writeln!(out, "GPU       none{}", why.unwrap_or_default())?;
     }
     let names: Vec<_> = emulated.iter().map(|device| device.target.processor.name).collect();
     writeln!(out, "emulated  {}", names.join(" "))?;

@@ -3,6 +3,11 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
+
+/// The parser backtracks, so on a malformed name its time is exponential in this.
+const MAX_GRAMMAR_DEPTH: u32 = 48;
+
 /// Back-references let a short name stand for an enormous one.
 const MAX_DEMANGLED_BYTES: usize = 64 << 10;
 
@@ -15,12 +20,15 @@ impl fmt::Write for BoundedText {
     }
 }
 
-/// Undoes C++ name mangling. Any other name is returned as it is.
+/// Undoes C++ name mangling. Any other name, and one nested very deeply, is returned as it is.
 pub fn demangle(name: &str) -> Cow<'_, str> {
     let demangled = || {
-        let symbol = cpp_demangle::Symbol::new(name).ok()?;
+        let limit = ParseOptions::default().recursion_limit(MAX_GRAMMAR_DEPTH);
+        let symbol = Symbol::new_with_options(name, &limit).ok()?;
         let mut text = BoundedText(String::new());
-        symbol.structured_demangle(&mut text, &Default::default()).ok()?;
+        symbol
+            .structured_demangle(&mut text, &DemangleOptions::new().hide_expression_literal_types())
+            .ok()?;
         Some(text.0)
     };
     name.starts_with("_Z").then(demangled).flatten().map_or(name.into(), Cow::Owned)

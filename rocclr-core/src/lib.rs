@@ -7,6 +7,7 @@ pub mod compiler;
 pub mod device;
 pub mod image;
 pub mod launch;
+pub mod locate;
 mod pixel;
 pub mod printf;
 pub mod program;

@@ -147,4 +147,7 @@ fn the_notes_of_linked_objects_are_joined() {
 fn only_cpp_names_are_demangled() {
     assert_eq!(demangle("_Z5scaleIfEvPT_i"), "void scale<float>(float*, int)");
     assert_eq!([demangle("f"), demangle("_Zebra")], ["f", "_Zebra"]);
+    assert_eq!(demangle("_Z4tileILj256EEvv"), "void tile<256>()");
+    let never_closed = format!("_Z{}", "L1kILj8EjL1kILj8Ej".repeat(40));
+    assert_eq!(demangle(&never_closed), never_closed);
 }
