@@ -1,10 +1,14 @@
 //! Feeds packets to the emulator's ring.
 
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use rocclr_core::device::{self, DeviceError};
+use rocclr_core::elfio::KernelDescriptor;
 use rocclr_core::launch::{DispatchPacket, QueueAddresses};
 use rocclr_emulator::{self as emulator, Cause, WaitError};
+
+use crate::scratch_bytes_per_lane;
 
 const RING_PACKETS: u32 = 4096;
 
@@ -12,7 +16,22 @@ pub(crate) struct Queue(emulator::Queue);
 
 impl Queue {
     pub(crate) fn new(gpu: &emulator::Gpu) -> Result<Self, DeviceError> {
-        gpu.create_queue(RING_PACKETS).map(Self).map_err(crate::failure)
+        let queue = gpu.create_queue(RING_PACKETS).map_err(crate::failure)?;
+        queue.scratch_bytes_per_wave().store(0, SeqCst);
+        Ok(Self(queue))
+    }
+
+    /// Scratch grows to the largest need so far, and never shrinks.
+    ///
+    /// # Safety
+    /// The packet's kernel must be loaded.
+    unsafe fn grow_scratch(&self, packet: &DispatchPacket) {
+        let descriptor = std::ptr::with_exposed_provenance(packet.kernel_object as usize);
+        // SAFETY: the emulator's addresses are the host's, and the caller vouches for this one.
+        let descriptor: KernelDescriptor = unsafe { std::ptr::read_unaligned(descriptor) };
+        let lanes = descriptor.wave_size();
+        let needed = scratch_bytes_per_lane(packet.private_segment_size, lanes) * u64::from(lanes);
+        self.0.scratch_bytes_per_wave().fetch_max(needed, SeqCst);
     }
 }
 
@@ -27,7 +46,12 @@ impl device::Queue for Queue {
 
     unsafe fn submit(&self, packet: &DispatchPacket) -> Result<(), DeviceError> {
         // SAFETY: the caller keeps alive all that the packet refers to.
-        unsafe { self.0.submit(packet.as_bytes()) };
+        unsafe {
+            if packet.private_segment_size != 0 {
+                self.grow_scratch(packet);
+            }
+            self.0.submit(packet.as_bytes());
+        }
         Ok(())
     }
 

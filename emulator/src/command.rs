@@ -78,8 +78,12 @@ fn run(
     }
     match packet[0] as u8 {
         KERNEL_DISPATCH => {
-            let origin =
-                Origin { queue: queue.address(), packet: queue.slot_address(index), index };
+            let origin = Origin {
+                queue: queue.address(),
+                packet: queue.slot_address(index),
+                index,
+                scratch_bytes_per_wave: queue.scratch_bytes_per_wave.load(SeqCst),
+            };
             workers.dispatch(gpu, packet, &origin, &stopped)
         }
         kind @ (BARRIER_AND | BARRIER_OR) => {

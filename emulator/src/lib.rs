@@ -54,6 +54,17 @@ pub enum Error {
     Thread(std::io::Error),
 }
 
+/// An instruction as the emulator understands it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Disassembly {
+    /// What fault reports show: a `.long` if it is unknown. If it is not modelled, it may lack operands.
+    pub text: String,
+    /// Its size in bytes.
+    pub size: usize,
+    /// Whether the emulator can run it.
+    pub is_modelled: bool,
+}
+
 /// An emulated GPU.
 #[derive(Clone, Debug)]
 pub struct Gpu {
@@ -92,10 +103,10 @@ impl Gpu {
         self.processor.name
     }
 
-    /// The text and the size in bytes of the instruction at the start of `code`, as fault reports
-    /// show it. What cannot be decoded is shown as a `.long`.
-    pub fn disassemble(&self, code: &[u8], wave_size: u32) -> (String, usize) {
-        text::disassemble(self.isa, wave_size == 64, code)
+    /// Decodes the instruction at the start of `code`, for a wave of `wave_size` lanes.
+    pub fn disassemble(&self, code: &[u8], wave_size: u32) -> Disassembly {
+        let (text, size) = text::disassemble(self.isa, wave_size == 64, code);
+        Disassembly { text, size, is_modelled: lower::is_modelled(self.isa, wave_size == 64, code) }
     }
 
     /// Starts a queue whose ring holds `packets` packets, a power of two.

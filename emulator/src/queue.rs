@@ -68,6 +68,7 @@ pub(crate) struct Shared {
     /// Packets below this index are stopped.
     pub(crate) stop_before: AtomicU64,
     pub(crate) closing: AtomicBool,
+    pub(crate) scratch_bytes_per_wave: AtomicU64,
     pub(crate) failures: Mutex<VecDeque<Failure>>,
     pub(crate) fault_handler: Mutex<Option<FaultHandler>>,
 }
@@ -138,6 +139,7 @@ impl Queue {
             doorbell: Event::new(),
             progress: Event::new(),
             stop_before: AtomicU64::new(0),
+            scratch_bytes_per_wave: AtomicU64::new(u64::MAX),
             closing: AtomicBool::new(false),
             failures: Mutex::default(),
             fault_handler: Mutex::default(),
@@ -168,6 +170,13 @@ impl Queue {
     #[inline]
     pub fn write_index(&self) -> &AtomicU64 {
         &self.shared.block().write_index
+    }
+
+    /// The scratch that the runtime has set aside for each wave, which has no limit until it is
+    /// set. A dispatch whose work-items need more fails.
+    #[inline]
+    pub fn scratch_bytes_per_wave(&self) -> &AtomicU64 {
+        &self.shared.scratch_bytes_per_wave
     }
 
     /// The number of packets that have ended.

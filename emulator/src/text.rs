@@ -103,7 +103,7 @@ impl Printer {
     fn scalar(&self, name: &str, scalar: &Scalar) -> Option<Vec<String>> {
         let immediate = format!("{:#x}", scalar.immediate);
         let (dst, sources, operands) = match (scalar.form, name) {
-            (ScalarForm::Immediate, "endpgm" | "barrier") => return None,
+            (ScalarForm::Immediate, _) if scalar.immediate == 0 => return None,
             (ScalarForm::Immediate, _) => return Some(vec![immediate]),
             (_, "setreg_imm32_b32") => {
                 return Some(vec![immediate, format!("{:#x}", scalar.literal)]);

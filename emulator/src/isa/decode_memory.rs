@@ -122,9 +122,9 @@ impl Decoder {
             _ => (self.bits(18, 8), self.bits(0, 1), 7, 17, 58),
         };
         let unmodelled = self.first_set(match self.generation {
-            9 => &[(15, "a16"), (16, "tfe"), (17, "lwe")],
-            10 => &[(15, "r128"), (62, "a16"), (16, "tfe"), (17, "lwe")],
-            _ => &[(15, "r128"), (16, "a16"), (53, "tfe"), (54, "lwe")],
+            9 => &[(16, "tfe"), (17, "lwe")],
+            10 => &[(15, "r128"), (16, "tfe"), (17, "lwe")],
+            _ => &[(15, "r128"), (53, "tfe"), (54, "lwe")],
         });
         self.length += extra_words;
         let coordinates = [0, 1, 2].map(|index: u16| match index {
@@ -137,6 +137,7 @@ impl Decoder {
             resource: 4 * self.bits(48, 5) as u8,
             sampler: 4 * self.bits(sampler, 5) as u8,
             channel_mask: self.bits(8, 4) as u8,
+            half_coordinates: self.bit([15, 62, 16][self.generation as usize - 9]),
             half_data: self.bit(half_data),
             unnormalized: self.bit(unnormalized),
             unmodelled,
@@ -153,11 +154,12 @@ impl Decoder {
             resource: self.bits(41, 7) as u8,
             sampler: self.bits(55, 7) as u8,
             channel_mask: self.bits(22, 4) as u8,
+            half_coordinates: self.bit(6),
             half_data: self.bit(5),
             unnormalized: samples && self.bit(13),
             unmodelled: self.first_set(match samples {
-                true => &[(4, "r128"), (6, "a16"), (3, "tfe"), (40, "lwe")],
-                false => &[(4, "r128"), (6, "a16"), (55, "tfe")],
+                true => &[(4, "r128"), (3, "tfe"), (40, "lwe")],
+                false => &[(4, "r128"), (55, "tfe")],
             }),
         };
         Some(("image_", self.name(Encoding::Mimg, 14, 8)?, Body::Image(image)))

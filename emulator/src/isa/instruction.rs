@@ -167,6 +167,8 @@ pub(crate) struct Image {
     pub(crate) resource: u8,
     pub(crate) sampler: u8,
     pub(crate) channel_mask: u8,
+    /// Coordinates have 16 bits, two to a register.
+    pub(crate) half_coordinates: bool,
     /// Data has 16 bits a channel.
     pub(crate) half_data: bool,
     pub(crate) unnormalized: bool,

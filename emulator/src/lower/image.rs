@@ -1,5 +1,6 @@
 //! Lowers image instructions, and the buffer instructions that convert formats.
 
+use super::operand::Modifiers;
 use super::{Lowered, Lowering, UNKNOWN, Unmodelled, Value};
 use crate::image::{Filter, Format, Pixel, View, buffer_format};
 use crate::isa::Image;
@@ -8,6 +9,7 @@ use crate::machine::context::Context;
 use crate::machine::step::{Flow, Step};
 use crate::machine::wave::{LANES, Row, Wave, active};
 use crate::meaning::memory::{Kind, Transfer};
+use crate::meaning::{Denormals, Type};
 use crate::memory::{self, host_pointer};
 use crate::{Cause, Geometry, Operation};
 
@@ -168,7 +170,14 @@ impl Lowering<'_> {
         let step = Step::with_action(move |wave, context, step| {
             run(wave, context, step, &copy, how, generation)
         });
-        let coordinates = image.coordinates.map(Value::Row);
+        let coordinates = [0, 1, 2].map(|axis: usize| {
+            if !image.half_coordinates {
+                return Value::Row(image.coordinates[axis]);
+            }
+            let of = if how == Use::Sample { Type::F16 } else { Type::U16 };
+            let modifiers = Modifiers { is_high: axis == 1, abs: false, neg: false };
+            self.prepare(Value::Row(image.coordinates[axis / 2]), of, modifiers, Denormals::Kept)
+        });
         self.for_halves(Step { hint: self.hint(), ..step }, image.data, &coordinates, false);
         Ok(())
     }

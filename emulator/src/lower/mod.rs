@@ -12,10 +12,10 @@ mod vector;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::isa::{self, Body, EXEC, Instruction};
+use crate::isa::{self, Body, EXEC, Instruction, Isa};
 use crate::machine::program::{Block, Variant};
 use crate::machine::step::{Constant, Handler, Step};
-use crate::machine::wave::{FIRST_SHARED, FIRST_TEMPORARY, Row, SINK, Slot, ZERO};
+use crate::machine::wave::{FIRST_SHARED, FIRST_TEMPORARY, Mode, Row, SINK, Slot, ZERO};
 use crate::memory::Region;
 use crate::{Cause, Operation};
 
@@ -60,21 +60,11 @@ pub(crate) fn block(
     variant: Variant,
     constants: &mut HashMap<u64, Constant>,
 ) -> Block {
-    let mut lowering = Lowering {
-        variant,
-        constants,
-        steps: Vec::new(),
-        next: start,
-        is_complete: false,
-        exec: EXEC,
-        halves: 1,
-        next_temporary: 0,
-        next_shared: 0,
-    };
+    let mut lowering = Lowering::new(start, variant, constants);
     let mut addresses = Vec::new();
     for count in 1.. {
         let address = lowering.next;
-        if let Err(cause) = lowering.instruction_at(code, address) {
+        if let Err(cause) = lowering.next_instruction(&code.fetch(address)) {
             lowering.steps.truncate(addresses.len());
             lowering
                 .leave(Step::with_action(move |_, context, _| context.fail(cause.clone(), None)));
@@ -89,13 +79,32 @@ pub(crate) fn block(
     Block { steps: lowering.steps.into(), addresses: addresses.into() }
 }
 
-impl Lowering<'_> {
-    fn instruction_at(&mut self, code: &Region, address: u64) -> Result<(), Cause> {
-        let bytes = code.fetch(address);
+pub(crate) fn is_modelled(isa: Isa, wave64: bool, code: &[u8]) -> bool {
+    let variant = Variant { isa, wave64, mode: Mode::default() };
+    Lowering::new(0, variant, &mut HashMap::new()).next_instruction(code).is_ok()
+}
+
+impl<'a> Lowering<'a> {
+    fn new(start: u64, variant: Variant, constants: &'a mut HashMap<u64, Constant>) -> Self {
+        Self {
+            variant,
+            constants,
+            steps: Vec::new(),
+            next: start,
+            is_complete: false,
+            exec: EXEC,
+            halves: 1,
+            next_temporary: 0,
+            next_shared: 0,
+        }
+    }
+
+    fn next_instruction(&mut self, bytes: &[u8]) -> Result<(), Cause> {
+        let address = self.next;
         let Some(word) = bytes.first_chunk().copied().map(u32::from_le_bytes) else {
             return Err(crate::memory::fault(address, 4, Operation::Execute));
         };
-        let instruction = isa::decode(self.variant.isa, &bytes)
+        let instruction = isa::decode(self.variant.isa, bytes)
             .ok_or_else(|| Cause::Unmodelled(format!("the instruction encoded as {word:#010x}")))?;
         self.next = address + u64::from(instruction.size);
         (self.exec, self.halves) = (EXEC, 1 + u8::from(self.variant.wave64));

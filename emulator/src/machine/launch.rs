@@ -34,6 +34,7 @@ pub(crate) struct Origin {
     pub(crate) queue: u64,
     pub(crate) packet: u64,
     pub(crate) index: u64,
+    pub(crate) scratch_bytes_per_wave: u64,
 }
 
 const MAX_USER_SGPRS: usize = 32;
@@ -82,7 +83,7 @@ impl Launch {
             mode |= if is_set { bit } else { 0 };
         }
         let group_size = packet.group_size.map(u32::from);
-        check(processor, &packet, descriptor.wave_size())?;
+        check(processor, &packet, origin, descriptor.wave_size())?;
         let mut launch = Self {
             processor,
             descriptor,
@@ -220,7 +221,12 @@ impl Launch {
     }
 }
 
-fn check(processor: &Processor, packet: &Packet, wave_size: u32) -> Result<(), Cause> {
+fn check(
+    processor: &Processor,
+    packet: &Packet,
+    origin: &Origin,
+    wave_size: u32,
+) -> Result<(), Cause> {
     let Packet { group_size, lds_size, private_size, .. } = *packet;
     let name = processor.name;
     require(processor.supports_wave_size(wave_size), || format!("{name} has no wave{wave_size}"))?;
@@ -232,6 +238,11 @@ fn check(processor: &Processor, packet: &Packet, wave_size: u32) -> Result<(), C
     })?;
     require(lds_size as usize <= LDS_BYTES, || {
         format!("{lds_size} bytes of LDS are more than the {LDS_BYTES} of {name}")
+    })?;
+    let (needed, set_aside) =
+        (u64::from(private_size) * u64::from(wave_size), origin.scratch_bytes_per_wave);
+    require(needed <= set_aside, || {
+        format!("a wave needs {needed} bytes of scratch, and the queue has {set_aside} for each")
     })?;
     let most = processor.max_scratch_bytes_per_lane(wave_size);
     require(private_size <= most, || {

@@ -11,17 +11,17 @@ use crate::machine::lanes::{fast, slow};
 use crate::machine::step::{Flow, Handler, Step};
 use crate::machine::wave::Wave;
 
-/// What singles and doubles have in common. `DIVISION_SCALE` is the power of two by which the
-/// division sequence keeps its intermediate values in range.
+/// What singles and doubles have in common. The division sequence keeps its intermediate values in
+/// range by scaling by 2^`$scale`, among other times when the quotient reaches 2^`$huge`.
 macro_rules! precision {
-    ($module:ident, $float:ty, $bits:ty, DIVISION_SCALE = $scale:literal, HUGE_QUOTIENT = $huge:literal) => {
+    ($module:ident, $float:ty, $bits:ty, $format:ident, $scale:literal, $huge:literal) => {
         pub(crate) mod $module {
             use super::*;
 
             type F = $float;
             const FRACTION_BITS: i32 = F::MANTISSA_DIGITS as i32 - 1;
             const BIAS: i32 = F::MAX_EXP - 1;
-            pub(super) const DIVISION_SCALE: i32 = $scale;
+            const DIVISION_SCALE: i32 = $scale;
 
             #[inline(always)]
             pub(crate) fn exponent_field(a: F) -> i32 {
@@ -110,11 +110,28 @@ macro_rules! precision {
                 }
             }
 
+            /// A fused multiply-add that undoes the scaling of the quotient before it rounds.
+            fn last_division_step(wave: &mut Wave, context: &mut Context, step: &Step) -> Flow {
+                let run = if wave.sgpr(step.scalars[0]) & wave.sgpr(step.exec) == 0 {
+                    fused()
+                } else {
+                    slow!(|a: F, b: F, c: F, scaled: bool| {
+                        let direction = if c.abs() >= 2.0 { 1 } else { -1 };
+                        let scale = i32::from(scaled) * direction * DIVISION_SCALE;
+                        let operands = [a, b, c].map(f64::from);
+                        rounding::fused(operands, scale, Format::$format, Rounding::Nearest)
+                            as $bits
+                    })
+                };
+                // SAFETY: handlers that need CPU features come from `simd::pick`.
+                unsafe { run(wave, context, step) }
+            }
+
             pub(crate) fn multiply() -> Handler {
                 fast!(|a: F, b: F| a * b)
             }
 
-            pub(crate) fn fused() -> Handler {
+            fn fused() -> Handler {
                 fast!(|a: F, b: F, c: F| a.mul_add(b, c))
             }
 
@@ -165,6 +182,7 @@ macro_rules! precision {
                         denormals: Denormals::Kept,
                         ..op(3, fast!(|a: F, b: F, c: F| divide_scale(a, b, c))).with_flag()
                     },
+                    "div_fmas" => Meaning::new(of, &[of, of, of, Mask], last_division_step),
                     "div_fixup" | "div_fixup_legacy" => {
                         op(3, fast!(|a: F, b: F, c: F| divide_fixup(a, b, c)))
                     }
@@ -184,8 +202,8 @@ macro_rules! precision {
         }
     };
 }
-precision!(single, f32, u32, DIVISION_SCALE = 64, HUGE_QUOTIENT = 96);
-precision!(double, f64, u64, DIVISION_SCALE = 128, HUGE_QUOTIENT = 768);
+precision!(single, f32, u32, Single, 64, 96);
+precision!(double, f64, u64, Double, 128, 768);
 
 /// Operations named by a stem and the one type of their operands.
 pub(super) fn regular(stem: &str, of: Type) -> Option<Meaning> {
@@ -277,15 +295,7 @@ fn of_singles(stem: &str, of: Type) -> Option<Meaning> {
         "log" => op(1, fast!(|a: f32| log2(flushed(a)))),
         "sin" => op(1, fast!(|a: f32| sin_of_turns(a))),
         "cos" => op(1, fast!(|a: f32| cos_of_turns(a))),
-        "div_fmas" => {
-            let run = fast!(|a: f32, b: f32, c: f32, scaled: bool| {
-                let scale =
-                    if c.abs() >= 2.0 { single::DIVISION_SCALE } else { -single::DIVISION_SCALE };
-                let wide = f64::from(a) * f64::from(b) + f64::from(c);
-                if scaled { (wide * double::power_of_two(scale)) as f32 } else { a.mul_add(b, c) }
-            });
-            Meaning::new(of, &[of, of, of, Mask], run)
-        }
+
         _ => return None,
     })
 }
@@ -296,7 +306,7 @@ fn of_doubles(stem: &str) -> Option<Meaning> {
         "rcp" => op(fast!(|a: f64| 1.0 / a)),
         "sqrt" => op(fast!(|a: f64| a.sqrt())),
         "rsq" => op(fast!(|a: f64| 1.0 / a.sqrt())),
-        "div_fmas" => Meaning::new(F64, &[F64, F64, F64, Mask], last_division_step),
+
         "trig_preop" => Meaning::new(
             F64,
             &[F64, B32],
@@ -304,21 +314,6 @@ fn of_doubles(stem: &str) -> Option<Meaning> {
         ),
         _ => return None,
     })
-}
-
-/// A fused multiply-add that undoes the scaling of the quotient before it rounds.
-fn last_division_step(wave: &mut Wave, context: &mut Context, step: &Step) -> Flow {
-    let run = if wave.sgpr(step.scalars[0]) & wave.sgpr(step.exec) == 0 {
-        double::fused()
-    } else {
-        slow!(|a: f64, b: f64, c: f64, scaled: bool| {
-            let direction = if c.abs() >= 2.0 { 1 } else { -1 };
-            let scale = i32::from(scaled) * direction * double::DIVISION_SCALE;
-            rounding::fused([a, b, c], scale, Format::Double, Rounding::Nearest)
-        })
-    };
-    // SAFETY: handlers that need CPU features come from `simd::pick`.
-    unsafe { run(wave, context, step) }
 }
 
 pub(super) fn irregular(name: &str) -> Option<Meaning> {
