@@ -1,4 +1,4 @@
-.PHONY: demo test setup
+.PHONY: demo test setup dist
 
 demo: setup
 	cargo run --release --example matmul
@@ -16,3 +16,6 @@ test:
 
 setup:
 	ci/setup
+
+dist:
+	ci/dist

@@ -1,4 +1,7 @@
 //! Builds, loads and launches kernels on AMD GPUs, real or emulated.
+//!
+//! Open a [`Gpu`] with [`default_gpu`], build a [`Source`] with the default [`Toolchain`],
+//! [load](Gpu::load) the result, and [launch](Stream::launch) its kernels on a [`Stream`].
 
 mod devices;
 #[cfg(feature = "lc")]
@@ -18,3 +21,10 @@ pub use rocclr_backend_spirv as spirv;
 pub use rocclr_core::*;
 #[cfg(feature = "lc")]
 pub use toolchain::{compiler, lightning, toolchain};
+
+/// Runs the examples in the README and the manual as tests.
+#[cfg(all(doctest, feature = "lc", feature = "pal"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/rust.md")]
+#[doc = include_str!("../docs/building.md")]
+struct Manual;

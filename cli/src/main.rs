@@ -9,6 +9,7 @@ mod disasm;
 mod doctor;
 mod exec;
 mod extract;
+mod generate;
 mod inspect;
 mod legacy;
 mod options;
@@ -37,6 +38,8 @@ enum Command {
     Disasm(disasm::Args),
     Devices(devices::Args),
     Doctor(doctor::Args),
+    Completions(generate::Completions),
+    Man(generate::Man),
 }
 
 fn main() -> ExitCode {
@@ -54,6 +57,8 @@ fn main() -> ExitCode {
         Command::Disasm(args) => disasm::run(args),
         Command::Devices(args) => devices::run(args),
         Command::Doctor(args) => doctor::run(args),
+        Command::Completions(args) => generate::completions(args),
+        Command::Man(args) => generate::man(args),
     };
     outcome.unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.

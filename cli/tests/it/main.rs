@@ -4,5 +4,6 @@ mod binaries;
 mod build;
 mod doctor;
 mod exec;
+mod manual;
 mod run;
 mod support;
