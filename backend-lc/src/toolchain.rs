@@ -21,7 +21,7 @@ const ATTEMPTS: usize = 4;
 const STORE_BYTES: u64 = 512 << 20;
 
 /// Changes with the layout of the stored entries.
-const STORE_FORMAT: u32 = 2;
+const STORE_FORMAT: u32 = 3;
 
 /// What an installed comgr is and can do.
 #[derive(Clone, Debug)]

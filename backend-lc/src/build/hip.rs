@@ -11,6 +11,7 @@ use memchr::memmem;
 use parking_lot::Mutex;
 use rocclr_core::compiler::{CompileError, Goal, Input, InputKind, Intermediate};
 
+use super::precompiled::drop_eager_lists;
 use super::source::{flag_groups, includes_a_file, literal, macro_name, named};
 use super::{Build, for_frontend, strings};
 use crate::bitcode::Module;
@@ -204,7 +205,9 @@ impl Build<'_> {
                     flags.extend(for_frontend("-emit-pch", "-fmodules-embed-all-files"));
                     flags.extend(self.header_text_flags(hip)?);
                     let empty = [Data::new(Kind::Source, HEADER_NAME, b"\n")];
-                    let bytes = self.session.act(Action::Compile, Language::Hip, &flags, &empty)?;
+                    let mut bytes =
+                        self.session.act(Action::Compile, Language::Hip, &flags, &empty)?;
+                    drop_eager_lists(&mut bytes);
                     self.toolchain.remember(&name, &bytes);
                     bytes
                 }

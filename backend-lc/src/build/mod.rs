@@ -6,6 +6,7 @@
 mod disassembly;
 mod hip;
 mod opencl;
+mod precompiled;
 mod source;
 
 use std::path::{self, PathBuf};

@@ -36,6 +36,18 @@ fn errors_name_the_users_line_and_the_headers() {
 }
 
 #[test]
+fn errors_that_wait_until_a_function_is_used_are_still_found() {
+    let source = "int on_host(); inline __host__ __device__ int either() { return on_host(); }\n";
+    assert_eq!(build(&hip(source, "-Wall")).log, "");
+    let used = format!("{source}__global__ void k(int *x) {{ *x = either(); }}");
+    assert_holds(rejection(&hip(&used, "")), "reference to __host__ function 'on_host'");
+    assert_holds(
+        build(&hip("static __device__ void idle() {}", "-Wall")).log,
+        "unused function 'idle'",
+    );
+}
+
+#[test]
 fn macros_and_forced_includes_apply_with_a_precompiled_header() {
     let folder = tempfile::tempdir().unwrap();
     let forced = folder.path().join("forced.h");
