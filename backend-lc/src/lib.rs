@@ -25,6 +25,7 @@ mod process;
 mod tests;
 mod toolchain;
 
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -55,7 +56,10 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let number = |name| std::env::var(name).ok()?.parse::<usize>().ok().filter(|&n| n > 0);
+        let number = |name| {
+            let parsed = std::env::var(name).ok()?.parse::<NonZero<usize>>();
+            parsed.inspect_err(|why| log::warn!("{name} is ignored: {why}")).ok().map(NonZero::get)
+        };
         let seconds = number("ROCCLR_BUILD_TIMEOUT").map(|n| Duration::from_secs(n as u64));
         Self {
             comgr: discovery::path_variable("ROCCLR_COMGR"),

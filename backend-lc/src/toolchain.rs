@@ -1,5 +1,6 @@
 //! One comgr: its workers, and the work that is done for it only once.
 
+use std::io;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -119,6 +120,17 @@ impl Toolchain {
         }
     }
 
+    fn spawn(&self, variables: &[(&str, &str)]) -> io::Result<Worker> {
+        // What a replaced comgr built would be cached under the old one's identity.
+        if discovery::fingerprint(&self.path) != self.fingerprint {
+            let path = self.path.display();
+            return Err(io::Error::other(format!(
+                "{path} has changed since this process found it"
+            )));
+        }
+        Worker::spawn(&self.path, &self.settings, variables)
+    }
+
     /// Runs `work` with a worker of the pool.
     pub(crate) fn with_worker<T>(
         &self,
@@ -129,7 +141,7 @@ impl Toolchain {
                 .worker_limit
                 .get_or_init(|| self.settings.workers.unwrap_or_else(affordable_workers))
         };
-        let spawn = || Worker::spawn(&self.path, &self.settings, &[]);
+        let spawn = || self.spawn(&[]);
         for _ in 0..ATTEMPTS {
             match self.pool.lease(limit, spawn).map_err(Stop::from).and_then(|mut w| work(&mut w)) {
                 Ok(value) => return Ok(value),
@@ -170,7 +182,7 @@ impl Toolchain {
                 // comgr reads these when it starts, so the job needs a worker of its own.
                 let variables =
                     [("AMD_COMGR_SAVE_TEMPS", "1"), ("AMD_COMGR_EMIT_VERBOSE_LOGS", "1")];
-                let mut worker = Worker::spawn(&self.path, &self.settings, &variables)?;
+                let mut worker = self.spawn(&variables)?;
                 let mut session = Session::begin(&mut worker)?;
                 session.comgr_major = installation.version.0;
                 Libraries::extract(&mut session)
@@ -219,6 +231,11 @@ impl Toolchain {
 fn ask_facts(worker: &mut Worker) -> Result<Message, Stop> {
     let mut session = Session::begin(worker)?;
     let mut facts = session.describe()?;
+    if !matches!(facts.first().and_then(|major| wire::decode(major)), Some(2 | 3)) {
+        // Another major version may number its actions in another way.
+        let reason = "only comgr 2 and 3 are supported; ROCCLR_COMGR can name one of those";
+        return Err(CompileError::Unavailable(reason.into()).into());
+    }
     let probe = b"__clang_major__ __clang_minor__ __clang_patchlevel__";
     let flags = ["-nogpulib", "-Xclang", "-E", "-Xclang", "-P"];
     let source = [Data::new(Kind::Source, "probe", probe)];

@@ -50,17 +50,6 @@ macro_rules! create {
     }};
 }
 
-/// Calls a function that gives a size first and that many bytes next.
-macro_rules! fetch {
-    ($comgr:ident.$name:ident($handle:expr)) => {{
-        let mut size = 0;
-        call!($comgr.$name($handle, &mut size, ptr::null_mut()))?;
-        let mut bytes = vec![0_u8; size];
-        call!($comgr.$name($handle, &mut size, bytes.as_mut_ptr().cast()))?;
-        bytes
-    }};
-}
-
 impl Comgr {
     pub(crate) fn load(path: &OsStr) -> Result<Self> {
         Api::load(path).map(Self)
@@ -109,9 +98,11 @@ impl Comgr {
                 self.action_data_get_data(outputs.handle, action.output, index),
                 release_data
             )?;
-            let mut name = fetch!(self.get_data_name(data.handle));
-            name.pop();
-            parts.extend([name, fetch!(self.get_data(data.handle))]);
+            let mut size = 0;
+            call!(self.get_data(data.handle, &mut size, ptr::null_mut()))?;
+            let mut bytes = vec![0_u8; size];
+            call!(self.get_data(data.handle, &mut size, bytes.as_mut_ptr().cast()))?;
+            parts.push(bytes);
         }
         Ok(parts)
     }

@@ -67,7 +67,6 @@ functions! {
     set_data(Data, usize, *const c_char) -> Status;
     set_data_name(Data, *const c_char) -> Status;
     get_data(Data, *mut usize, *mut c_char) -> Status;
-    get_data_name(Data, *mut usize, *mut c_char) -> Status;
     create_data_set(*mut DataSet) -> Status;
     destroy_data_set(DataSet) -> Status;
     data_set_add(DataSet, Data) -> Status;

@@ -3,7 +3,7 @@
 //! | Call | Reply after [`DONE`] |
 //! |---|---|
 //! | [`DESCRIBE`] | major version, minor version, each ISA name |
-//! | [`ACT`], folder, action, language, ISA, output kind, number of options, each option, then kind, name and content of each input | name and content of each output |
+//! | [`ACT`], folder, action, language, ISA, output kind, number of options, each option, then kind, name and content of each input | each output |
 //! | [`DISASSEMBLE`], ISA, address, code | size and text of each instruction |
 //!
 //! Numbers are decimal text. The other replies are [`FAILED`] and [`UNAVAILABLE`], with a reason.

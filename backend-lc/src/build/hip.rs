@@ -1,18 +1,18 @@
 //! HIP as hiprtc compiles it, but with its header parsed once for each target and set of flags.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::fd::AsRawFd;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use memchr::memmem;
 use parking_lot::Mutex;
 use rocclr_core::compiler::{CompileError, Goal, Input, InputKind, Intermediate};
 
 use super::precompiled::drop_eager_lists;
-use super::source::{flag_groups, includes_a_file, literal, macro_name, named};
+use super::source::{flag_groups, includes_a_file, literal, macro_name, named, words};
 use super::{Build, for_frontend, strings};
 use crate::bitcode::Module;
 use crate::comgr::{Action, Data, Kind, Language, Stop};
@@ -35,6 +35,7 @@ type Slot = Arc<Once<File>>;
 /// A toolchain's HIP header and its precompiled forms.
 pub(crate) struct Hip {
     header: Vec<u8>,
+    words: OnceLock<HashSet<Box<[u8]>>>,
     /// The flags that hiprtc puts before the user's.
     flags: Vec<String>,
     /// The most recently used is last.
@@ -67,25 +68,24 @@ impl Hip {
         ];
         flags.extend(strings(&["-O3", "-D__HIPCC_RTC__", "-nogpuinc", "-nogpulib"]));
         flags.extend(strings(&["-Wno-gnu-line-marker", "-Wno-missing-prototypes"]));
-        Ok(Self { header, flags, precompiled: Mutex::default() })
+        Ok(Self { header, words: OnceLock::new(), flags, precompiled: Mutex::default() })
     }
 
     /// Whether parsing the header could go differently with this flag than without it.
     fn is_affected_by(&self, group: &[String]) -> bool {
         let flag = group.concat();
         if let Some(name) = macro_name(&flag) {
-            return name.starts_with("__") || self.mentions(name.as_bytes());
+            return name.starts_with("__")
+                || self.flags.contains(&flag)
+                || self.mentions(name.as_bytes());
         }
         let harmless = ["-I", "-iquote", "-R"].iter().any(|start| flag.starts_with(start));
         !(harmless || includes_a_file(&flag) || flag.starts_with("-W") && !flag.contains(','))
     }
 
     fn mentions(&self, name: &[u8]) -> bool {
-        let is_letter = |at: usize| {
-            self.header.get(at).is_some_and(|&b| b == b'_' || b.is_ascii_alphanumeric())
-        };
-        memmem::find_iter(&self.header, name)
-            .any(|at| !is_letter(at.wrapping_sub(1)) && !is_letter(at + name.len()))
+        let all = || words(&self.header).map(Box::from).collect();
+        memmem::find(&self.header, name).is_some() && self.words.get_or_init(all).contains(name)
     }
 
     fn slot(&self, key: blake3::Hash) -> Slot {

@@ -63,10 +63,14 @@ fn check(installation: &Installation, request: &Request) -> Result<(), CompileEr
     if request.inputs.is_empty() {
         return unsupported("there is nothing to build".into());
     }
-    for Input { name, kind, .. } in &request.inputs {
+    for Input { name, kind, bytes } in &request.inputs {
         let alone = request.inputs.len() == 1;
         let obstacle = match (kind, request.goal) {
             (OpenCl | Hip | LlvmIr, _) => continue,
+            // The linker would take anything else for a script.
+            (Relocatable | Executable, _) if !bytes.starts_with(b"\x7fELF") => {
+                "is not a code object"
+            }
             (Assembly | Relocatable | Executable, Goal::Bitcode) => "cannot be turned into bitcode",
             (Executable, goal) if !alone || goal == Goal::Relocatable => "is already linked",
             (Assembly | Relocatable, Goal::Relocatable) if !alone => {
@@ -75,7 +79,7 @@ fn check(installation: &Installation, request: &Request) -> Result<(), CompileEr
             (Assembly | Relocatable | Executable, _) => continue,
             _ => "must be translated to LLVM IR first, which takes the `hsail` feature",
         };
-        return unsupported(format!("{name:?} is of kind {kind:?}, which {obstacle}"));
+        return unsupported(format!("{name:?}, given as {kind:?}, {obstacle}"));
     }
     Ok(())
 }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use memchr::memmem;
 use rocclr_core::compiler::{Input, Intermediate};
 
-use super::source::{flag_groups, includes_a_file, macro_name, named};
+use super::source::{flag_groups, includes_a_file, macro_name, named, words};
 use super::{Build, LINKED, for_frontend, strings};
 use crate::comgr::{Action, Data, Kind, Language, Stop};
 
@@ -158,26 +157,12 @@ fn prelude(folder: &str, flags: &[String]) -> String {
 
 /// The words outside comments, if the source is short and they are all there is to see: no
 /// included text, no pasted names, and none of the calls that the compiler renames.
-fn plain_words(mut source: &[u8]) -> Option<BTreeSet<&[u8]>> {
+fn plain_words(source: &[u8]) -> Option<BTreeSet<&[u8]>> {
     const MOST_WORDS: usize = 2000;
-    const RENAMED: [&[u8]; 6] =
-        [b"include", b"printf", b"sampler_t", b"pipe", b"enqueue_kernel", b"to_global"];
-    let is_letter = |byte: &u8| *byte == b'_' || byte.is_ascii_alphanumeric();
-    let mut words = Vec::new();
-    while !source.is_empty() && words.len() < MOST_WORDS {
-        let through =
-            |end: &str| memmem::find(&source[2..], end.as_bytes()).map(|at| 2 + at + end.len());
-        let size = match source {
-            [b'/', b'*', ..] => through("*/"),
-            [b'/', b'/', ..] => through("\n"),
-            [b'#', b'#', ..] => return None,
-            [first, ..] if is_letter(first) => source.iter().position(|byte| !is_letter(byte)),
-            _ => Some(1),
-        };
-        let token = source.split_off(..size.unwrap_or(source.len()))?;
-        words.extend(is_letter(&token[0]).then_some(token));
-    }
-    let plain = source.is_empty() && !words.iter().any(|word| RENAMED.contains(word));
+    const HIDING: [&[u8]; 7] =
+        [b"##", b"include", b"printf", b"sampler_t", b"pipe", b"enqueue_kernel", b"to_global"];
+    let words: Vec<_> = words(source).take(MOST_WORDS).collect();
+    let plain = words.len() < MOST_WORDS && !words.iter().any(|word| HIDING.contains(word));
     plain.then(|| words.into_iter().collect())
 }
 

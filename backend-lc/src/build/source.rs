@@ -5,7 +5,8 @@ use std::fs;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
 
-use rocclr_core::compiler::{Input, Intermediate};
+use memchr::memmem;
+use rocclr_core::compiler::{Input, InputKind, Intermediate};
 
 use super::{Build, for_frontend, strings};
 use crate::comgr::{Action, Data, Language, Stop};
@@ -46,6 +47,26 @@ pub(super) fn macro_name(flag: &str) -> Option<&str> {
     words.next().filter(|name| !name.is_empty())
 }
 
+/// The names, numbers and `##` operators outside comments and strings.
+pub(super) fn words(mut source: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let is_letter = |byte: &u8| *byte == b'_' || byte.is_ascii_alphanumeric();
+    let tokens = std::iter::from_fn(move || {
+        let through =
+            |end: &str| memmem::find(&source[2..], end.as_bytes()).map(|at| 2 + at + end.len());
+        let size = match source {
+            [] => return None,
+            [b'/', b'*', ..] => through("*/"),
+            [b'/', b'/', ..] => through("\n"),
+            [b'"', rest @ ..] => memchr::memchr2(b'"', b'\n', rest).map(|at| at + 2),
+            [b'#', b'#', ..] => Some(2),
+            [first, ..] if is_letter(first) => source.iter().position(|byte| !is_letter(byte)),
+            _ => Some(1),
+        };
+        source.split_off(..size.unwrap_or(source.len()))
+    });
+    tokens.filter(move |token| is_letter(&token[0]) || token == b"##")
+}
+
 pub(super) fn without_mark(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
@@ -67,7 +88,7 @@ pub(super) fn named(name: &str, text: &[u8]) -> Vec<u8> {
 impl Build<'_> {
     pub(super) fn write_headers(&self) -> Result<(), Stop> {
         let for_assembler =
-            self.request.inputs.iter().all(|input| input.kind == super::InputKind::Assembly);
+            self.request.inputs.iter().all(|input| input.kind == InputKind::Assembly);
         // Of two headers with one name, the first counts.
         for header in self.request.headers.iter().rev() {
             let mut parts = Path::new(&header.name).components();

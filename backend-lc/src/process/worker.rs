@@ -1,7 +1,8 @@
 //! One worker process and the conversation with it.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufReader, Read, Seek, Write};
+use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -39,12 +40,11 @@ pub(crate) enum Failure {
 pub(crate) struct Worker {
     child: Child,
     parent: u32,
-    socket: BufReader<UnixStream>,
+    socket: BufReader<TimedSocket>,
     /// The worker's standard output and error, so that what it wrote survives a crash.
     log: File,
     scratch: PathBuf,
-    timeout: Duration,
-    started_build: Instant,
+
     builds_left: u32,
 }
 
@@ -86,18 +86,20 @@ impl Worker {
         Ok(Self {
             child,
             parent: process::id(),
-            socket: BufReader::with_capacity(1 << 16, socket),
+            socket: BufReader::with_capacity(
+                1 << 16,
+                TimedSocket { socket, started: Instant::now(), timeout: settings.timeout },
+            ),
             log,
             scratch,
-            timeout: settings.timeout,
-            started_build: Instant::now(),
+
             builds_left: RETIRE_AFTER_BUILDS,
         })
     }
 
     /// Starts the clock and makes the folder for one build.
     pub(crate) fn begin(&mut self) -> io::Result<Scratch> {
-        self.started_build = Instant::now();
+        self.socket.get_mut().started = Instant::now();
         self.builds_left = self.builds_left.saturating_sub(1);
         Scratch::create(&self.scratch).inspect_err(|_| self.retire())
     }
@@ -117,12 +119,7 @@ impl Worker {
     }
 
     fn exchange(&mut self, parts: &[&[u8]]) -> io::Result<Message> {
-        let left = self.timeout.saturating_sub(self.started_build.elapsed());
-        let left = Some(left.max(Duration::from_micros(1)));
-        let socket = self.socket.get_ref();
-        socket.set_write_timeout(left)?;
-        socket.set_read_timeout(left)?;
-        wire::send(socket, parts)?;
+        wire::send(self.socket.get_mut(), parts)?;
         wire::receive(&mut self.socket)
     }
 
@@ -132,12 +129,14 @@ impl Worker {
         if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::InvalidData) {
             self.stop();
             return Failure::Died(match error.kind() {
-                io::ErrorKind::WouldBlock => format!("ran out of time after {:?}", self.timeout),
+                io::ErrorKind::WouldBlock => {
+                    format!("ran out of time after {:?}", self.socket.get_ref().timeout)
+                }
                 _ => "gave an answer that makes no sense".into(),
             });
         }
         // A worker that still lives ends when it sees this.
-        let _ = self.socket.get_ref().shutdown(std::net::Shutdown::Both);
+        let _ = self.socket.get_ref().socket.shutdown(Shutdown::Both);
         match self.child.wait() {
             Ok(status) if status.signal().is_some_and(is_sent_by_others) => Failure::Killed,
             Ok(status) if status.signal().is_some() => Failure::Died(format!("crashed ({status})")),
@@ -192,6 +191,38 @@ impl Drop for Worker {
         if self.parent == process::id() {
             self.stop();
         }
+    }
+}
+
+/// A socket with one deadline for a whole build. The system's timeout starts again whenever one of
+/// the application's signals interrupts a call.
+struct TimedSocket {
+    socket: UnixStream,
+    started: Instant,
+    timeout: Duration,
+}
+
+impl TimedSocket {
+    fn time_left(&self) -> Option<Duration> {
+        Some(self.timeout.saturating_sub(self.started.elapsed()).max(Duration::from_micros(1)))
+    }
+}
+
+impl Read for TimedSocket {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.socket.set_read_timeout(self.time_left())?;
+        self.socket.read(buffer)
+    }
+}
+
+impl Write for TimedSocket {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.socket.set_write_timeout(self.time_left())?;
+        self.socket.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

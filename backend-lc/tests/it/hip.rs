@@ -62,6 +62,22 @@ fn macros_and_forced_includes_apply_with_a_precompiled_header() {
 }
 
 #[test]
+fn only_a_macro_that_the_header_reads_needs_another_precompiled_header() {
+    let cache = tempfile::tempdir().unwrap();
+    let lightning = Lightning::with_settings(Settings {
+        cache_folder: Some(cache.path().into()),
+        ..Settings::default()
+    });
+    let entries_after = |flags| {
+        lightning.run(&hip(SCALE, flags)).unwrap();
+        fs::read_dir(cache.path().join("toolchains")).unwrap().count()
+    };
+    let first = entries_after("");
+    assert_eq!(entries_after("-DTILE=16 -D Copyright=1 -Iinclude -Wall"), first);
+    assert_eq!(entries_after("-Dsinf=sinf"), first + 1);
+}
+
+#[test]
 fn several_sources_link_as_relocatable_device_code() {
     let mut request = hip(
         "__device__ float f(float); extern \"C\" __global__ void k(float *x) { *x = f(*x); }",

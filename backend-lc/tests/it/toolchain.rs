@@ -40,6 +40,31 @@ fn the_identity_follows_the_files_and_loads_none() {
 }
 
 #[test]
+fn a_comgr_without_clangs_headers_uses_its_own_and_is_watched_for_changes() {
+    let folder = tempfile::tempdir().unwrap();
+    let original = &LIGHTNING.installation().unwrap().path;
+    let copy = folder.path().join("alone/lib/libamd_comgr.so");
+    fs::create_dir_all(copy.parent().unwrap()).and_then(|()| fs::copy(original, &copy)).unwrap();
+    for sibling in fs::read_dir(original.parent().unwrap()).unwrap().map(Result::unwrap) {
+        let name = sibling.file_name().into_string().unwrap();
+        if name.contains(".so") && !name.contains("hip") && !name.contains("comgr") {
+            std::os::unix::fs::symlink(sibling.path(), copy.with_file_name(name)).unwrap();
+        }
+    }
+    let settings =
+        Settings { comgr: Some(copy.clone()), cache_folder: None, ..Settings::default() };
+    let lightning = Lightning::with_settings(settings);
+    assert_eq!(lightning.installation().unwrap().clang_headers, None);
+    assert_eq!(kernels(&lightning.run(&opencl(SAXPY, "")).unwrap().output), ["saxpy"]);
+    let hip = request([input("k.hip", InputKind::Hip, "__global__ void k() {}")]);
+    assert_holds(lightning.run(&hip).unwrap_err(), "libhiprtc-builtins");
+
+    assert!(lightning.run(&opencl("#pragma clang __debug crash", "")).is_err());
+    fs::write(&copy, "an upgrade").unwrap();
+    assert_holds(lightning.run(&opencl(SAXPY, "")).unwrap_err(), "has changed");
+}
+
+#[test]
 fn the_installation_lists_its_processors() {
     let installation = LIGHTNING.installation().unwrap();
     assert!(installation.supports("gfx90a:xnack-") && !installation.supports("gfx90"));
