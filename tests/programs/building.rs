@@ -115,6 +115,13 @@ fn files_as_editors_save_them_build_like_clean_ones() {
 }
 
 #[test]
+fn utf_16_is_refused_by_name() {
+    let refusal =
+        toolchain().build(Source::opencl("k.cl", b"\xff\xfek\0"), &gfx1030(), "").unwrap_err();
+    assert!(refusal.to_string().contains("UTF-16"), "{refusal}");
+}
+
+#[test]
 fn settings_choose_the_wave_size_and_the_version() {
     let toolchain = toolchain().with_settings(|settings| {
         (settings.wave64, settings.code_object_version) = (true, Some(4))

@@ -120,6 +120,8 @@ fn bare_files_reach_the_compiler_as_their_kind() {
         toolchain.build(binary, &target("gfx90a"), "").unwrap_err();
         assert_eq!(spy.take()[0].inputs[0].kind, kind);
     }
+    let old_brig = ClBinary::new(ClBinaryKind::None).with_section("hsa_code", b"code").to_bytes();
+    assert_eq!(stage(&Binary::new("a", old_brig).unwrap(), "gfx90a", "").unwrap(), Stage::Brig);
     let host = Binary::new("a.ll", b"target triple = \"x86_64-pc-linux-gnu\"").unwrap();
     assert!(stage(&host, "gfx90a", "").unwrap_err().to_string().contains("x86_64"));
 }

@@ -213,6 +213,8 @@ impl Contents {
         let is_intermediate =
             section(".spirv").or(section(".spir").filter(|_| section(".llvmir").is_none()));
         self.binary_type = match container.kind {
+            // BRIG from before HSAIL 1.0 is wrapped so.
+            ClBinaryKind::None if section("hsa_code").is_some() => BinaryType::Intermediate,
             ClBinaryKind::None => BinaryType::None,
             ClBinaryKind::Object if is_intermediate.is_some() => BinaryType::Intermediate,
             ClBinaryKind::Object => BinaryType::Object,

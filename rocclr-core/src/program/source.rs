@@ -121,6 +121,9 @@ impl Source {
         if size > MAX_SOURCE_BYTES {
             return refuse(format!("the source is larger than {} MiB", MAX_SOURCE_BYTES >> 20));
         }
+        if matches!(*self.text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+            return refuse("the source is UTF-16; save it as UTF-8".into());
+        }
         if !self.name_expressions.is_empty() && self.language != SourceLanguage::Hip {
             return refuse("only HIP has name expressions".into());
         }
