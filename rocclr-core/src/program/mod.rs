@@ -95,7 +95,11 @@ program_from! {
     Binary => |binary| Self::Binary(binary.clone()),
     Object => |object| Self::Binary(object.binary().clone()),
     Library => |library| Self::Binary(library.binary().clone()),
-    Executable => |executable| Self::Binary(executable.binary())
+    Executable => |executable| Self::Binary(executable.binary()),
+    Linked => |linked| match linked {
+        Linked::Library(library) => library.into(),
+        Linked::Executable(executable) => executable.into(),
+    }
 }
 
 impl From<&Self> for Program {

@@ -273,11 +273,8 @@ impl Toolchain {
         let flags = Flags::new(&self.settings, job.report.target, &options, fixed)?;
         let mut request = job.request(goal, &flags)?;
         request.inputs = plans.iter().map(|(binary, plan)| plan.input(binary.name())).collect();
-        // Machine code may call into the bitcode, and bare IR may have variables for the host to find.
-        let is_whole_program = plans.iter().all(|(binary, plan)| match plan.stage {
-            Stage::LlvmIr => binary.0.is_contained,
-            stage => stage != Stage::Relocatable,
-        });
+        // Machine code may call into the bitcode.
+        let is_whole_program = plans.iter().all(|(_, plan)| plan.stage != Stage::Relocatable);
         request.codegen_flags = match (goal, plans[0].0.0.record.language) {
             (Goal::Bitcode, _) => Vec::new(),
             (_, SourceLanguage::Hip) => flags.codegen_hip(is_whole_program),
