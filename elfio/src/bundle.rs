@@ -30,6 +30,8 @@ pub enum Packing {
     },
     /// Sections of a host object, one for each entry, as `-fgpu-rdc` makes them.
     Sections,
+    /// LLVM's offload binaries, one for each entry, as clang's newer driver makes them.
+    OffloadBinaries,
 }
 
 /// One target's part of a bundle: a code object, or bitcode or SPIR-V that is yet to be built.
@@ -111,8 +113,9 @@ impl<'a> Bundle<'a> {
         Self::new(Packing::Bare, vec![entry], Storage::Plain(object.bytes()))
     }
 
-    pub(crate) fn sections(file: &'a [u8], entries: Vec<Entry>) -> Result<Self> {
-        Self::new(Packing::Sections, entries, Storage::Plain(file))
+    /// A bundle of entries that lie scattered in `bytes`.
+    pub(crate) fn gather(packing: Packing, bytes: &'a [u8], entries: Vec<Entry>) -> Result<Self> {
+        Self::new(packing, entries, Storage::Plain(bytes))
     }
 
     fn new(packing: Packing, mut entries: Vec<Entry>, storage: Storage<'a>) -> Result<Self> {

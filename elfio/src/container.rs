@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use object::read::archive::ArchiveFile;
 use object::{FileKind, Object, ObjectSection};
 
-use crate::bundle::{self, Bundle, Entry};
-use crate::{CodeObject, Error, Result, Target, printable};
+use crate::bundle::{self, Bundle, Entry, Packing};
+use crate::{CodeObject, Error, Result, Target, offloading, printable};
 
 /// The section of a host file that holds bundles. PE cuts the name to eight bytes.
 const FAT_BINARY_SECTIONS: [&[u8]; 2] = [b".hip_fatbin", b".hip_fat"];
@@ -30,6 +30,7 @@ impl<'a> Container<'a> {
         // Some host formats have a magic number of two letters, which text could start with.
         let is_binary = file.iter().take(64).any(|&byte| byte == 0);
         Bundle::detect(file)
+            || file.starts_with(offloading::MAGIC)
             || CodeObject::detect(file)
             || FileKind::parse(file).is_ok_and(|kind| is_binary || kind == FileKind::Archive)
     }
@@ -137,6 +138,8 @@ impl<'a> Container<'a> {
     fn add_file(&mut self, file: &'a [u8]) -> Result<()> {
         if Bundle::detect(file) {
             self.add_bundles(file)
+        } else if file.starts_with(offloading::MAGIC) {
+            self.add_offload_binaries(file)
         } else if CodeObject::detect(file) {
             self.bundles.push(Bundle::bare(&CodeObject::parse(file)?)?);
             Ok(())
@@ -158,23 +161,37 @@ impl<'a> Container<'a> {
         Ok(())
     }
 
+    /// Linking runs several programs' binaries together, so a repeated target starts a new bundle.
+    fn add_offload_binaries(&mut self, bytes: &'a [u8]) -> Result<()> {
+        let mut entries = offloading::entries(bytes)?.into_iter().peekable();
+        while entries.peek().is_some() {
+            let mut seen = HashSet::new();
+            let program = std::iter::from_fn(|| entries.next_if(|e| seen.insert(e.id.clone())));
+            self.bundles.push(Bundle::gather(Packing::OffloadBinaries, bytes, program.collect())?);
+        }
+        Ok(())
+    }
+
     fn add_host_file(&mut self, file: &'a [u8]) -> Result<()> {
         let mut section_entries = Vec::new();
         let mut unread = file.len();
         for section in object::File::parse(file)?.sections() {
             let name = section.name_bytes()?;
-            if FAT_BINARY_SECTIONS.contains(&name) {
+            if FAT_BINARY_SECTIONS.contains(&name) || name == offloading::SECTION {
                 let content = section.data()?;
                 let left = unread.checked_sub(content.len());
                 unread = left.ok_or_else(|| Error::invalid("fat binary sections overlap"))?;
-                self.add_bundles(content)?;
+                match name {
+                    offloading::SECTION => self.add_offload_binaries(content)?,
+                    _ => self.add_bundles(content)?,
+                }
             } else if let Some(id) = name.strip_prefix(bundle::MAGIC.as_bytes()) {
                 let offset = section.file_range().map_or(0, |(offset, _)| offset);
                 section_entries.push(Entry::new(id, offset, section.data()?.len() as u64)?);
             }
         }
         if !section_entries.is_empty() {
-            self.bundles.push(Bundle::sections(file, section_entries)?);
+            self.bundles.push(Bundle::gather(Packing::Sections, file, section_entries)?);
         }
         Ok(())
     }

@@ -13,6 +13,7 @@ mod image;
 mod loadable;
 mod metadata;
 mod occupancy;
+mod offloading;
 mod processor;
 mod symbol;
 mod target;

@@ -60,6 +60,17 @@ fn inspect_shows_arguments_and_what_limits_occupancy() {
 }
 
 #[test]
+fn only_disasm_needs_a_compiler() {
+    let folder = binaries();
+    let succeeds = |line| {
+        let output = folder.command(line).env("ROCCLR_COMGR", "absent.so").output().unwrap();
+        output.status.success()
+    };
+    let lines = ["inspect fat", "check fat -t gfx1030", "extract fat", "disasm fat"];
+    assert_eq!(lines.map(succeeds), [true, true, true, false]);
+}
+
+#[test]
 fn filters_pick_targets_and_kernels() {
     let folder = binaries();
     let names = |arguments| -> Vec<Value> {

@@ -151,6 +151,30 @@ fn entries_in_sections_of_their_own_are_found() {
     assert_eq!(contents(&clang_bundle(&folder, "-type=o -input=host.o")), expected());
 }
 
+/// Makes `images`, with the two objects as LLVM's offload binaries.
+pub(crate) fn offload_binaries(folder: &Folder) -> Vec<u8> {
+    let [first, second] = two_objects();
+    let image = "--image=triple=amdgcn-amd-amdhsa,kind=hip";
+    folder.write("1.o", first).write("2.o", second).run(&format!(
+        "clang-offload-packager {image},file=1.o,arch=gfx90a {image},file=2.o,arch=gfx1100 -o images"
+    ));
+    folder.read("images")
+}
+
+#[test]
+fn offload_binaries_are_grouped_by_program() {
+    let folder = Folder::new();
+    let images = offload_binaries(&folder);
+    assert_eq!(code_object_for(&images, &target("gfx1100")).unwrap(), two_objects()[1]);
+    folder.write("host.c", "").run("clang -c host.c -Xclang -fembed-offload-object=images");
+    folder.run("ld.lld -r host.o host.o -o twice.o");
+    let file = folder.read("twice.o");
+    assert_eq!(
+        Container::parse(&file).unwrap().check_loadable(&target("gfx90a")).unwrap().len(),
+        2
+    );
+}
+
 #[test]
 fn clang_reads_what_we_pack() {
     let [first, second] = two_objects();

@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use rocclr_elfio::{Error, Result};
 
-use crate::containers::{compressed, host_object};
+use crate::containers::{compressed, host_object, offload_binaries};
 use crate::exercise;
 use crate::support::{Folder, data};
 
@@ -39,7 +39,10 @@ type Reader = fn(&[u8]) -> Result<()>;
 
 fn samples() -> Vec<(Vec<u8>, Reader)> {
     let plain = data("bundles/solo.bundle");
+    let mut first_image = offload_binaries(&Folder::new());
+    first_image.truncate(usize::from_le_bytes(first_image[8..16].try_into().unwrap()));
     vec![
+        (first_image, exercise::container),
         (data("binaries/exe-solo-v2.gfx900.bin"), exercise::container),
         (data("kernels/printing.gfx1100.co"), exercise::container),
         (data("bundles/solo.v3.ccob"), exercise::container),
