@@ -15,7 +15,9 @@ static const char *SOURCE =
     "                  int count, float scale, long offset, uint flags) {"
     "  size_t i = get_global_id(0);"
     "  if (i < count) a[i] = b[i] * scale + c[i] + d[i + offset] + flags + get_num_groups(0);"
-    "}"
+    "}";
+// Apart, since every kernel of a program that prints is given the printf buffer.
+static const char *PRINTING =
     "kernel void say(void) { printf(\"%d %f\\n\", (int)get_global_id(0), 0.5f); }";
 
 static cl_context context;
@@ -67,6 +69,12 @@ static void print_10000_lines(void) {
   OK(clEnqueueNDRangeKernel(queue, say, 1, NULL, &size, &group, 0, NULL, NULL) | clFinish(queue));
 }
 
+static cl_kernel build(const char *source, const char *name) {
+  cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+  OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+  return clCreateKernel(program, name, NULL);
+}
+
 static double now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
@@ -93,9 +101,7 @@ int main(int argc, char **argv) {
   OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
   context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
-  cl_program program = clCreateProgramWithSource(context, 1, &SOURCE, NULL, NULL);
-  OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
-  eight = clCreateKernel(program, "eight", NULL), say = clCreateKernel(program, "say", NULL);
+  eight = build(SOURCE, "eight"), say = build(PRINTING, "say");
   small = clCreateBuffer(context, 0, 256, NULL, NULL);
   set_eight_arguments();
   REPORT(launch, 1000);

@@ -1,7 +1,7 @@
 //! Setting a kernel's arguments, and enqueueing it.
 
 use std::ffi::c_void;
-use std::sync::{Arc, Weak};
+use std::sync::Weak;
 
 use opencl_sys::*;
 use rocclr::elfio::{self, Access, ArgumentKind};
@@ -31,9 +31,7 @@ pub(crate) enum Value {
 impl Value {
     fn of<T: Kind>(object: &Object<T>, inner: &impl AsArgument) -> Self {
         match inner.as_argument() {
-            Argument::Object(inner) => {
-                Self::Object(inner, Some(Arc::downgrade(&object.share()) as _))
-            }
+            Argument::Object(inner) => Self::Object(inner, Some(object.downgrade() as _)),
             _ => Self::Unset,
         }
     }
@@ -41,6 +39,21 @@ impl Value {
     fn pointer(address: usize) -> Self {
         let kind = rocclr::launch::ObjectKind::Buffer;
         Self::Object(rocclr::launch::Object::new(kind, address as u64), None)
+    }
+
+    /// Takes a new value if that needs no checks, as when a loop sets its arguments again.
+    #[inline]
+    fn update(&mut self, size: usize, value: In<c_void>) -> bool {
+        match (self, value.cast().slice(size)) {
+            (Self::Bytes(bytes), Some(new)) => {
+                bytes.copy_from_slice(new);
+                true
+            }
+            (Self::Object(_, Some(owner)), Some(new)) => {
+                owner.strong_count() > 0 && new == owner.as_ptr().addr().to_ne_bytes()
+            }
+            _ => false,
+        }
     }
 
     #[inline]
@@ -89,6 +102,16 @@ pub(crate) fn clSetKernelArg(
     value: In<c_void>,
 ) -> Result {
     let parameter = kernel.parameter(index)?;
+    let slot = &mut kernel.values.lock()[index as usize];
+    if size != parameter.size as usize || !slot.update(size, value) {
+        *slot = checked_value(kernel, index, size, value)?;
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn checked_value(kernel: &Kernel, index: cl_uint, size: usize, value: In<c_void>) -> Result<Value> {
+    let parameter = kernel.parameter(index)?;
     let (context, handle) = (&kernel.code.program.context, value.cast::<*mut c_void>());
     if parameter.kind == ArgumentKind::DynamicSharedPointer {
         ensure(value.is_null(), CL_INVALID_ARG_VALUE, "a __local argument takes only a size")?;
@@ -103,7 +126,7 @@ pub(crate) fn clSetKernelArg(
         ensure(!value.is_null(), CL_INVALID_ARG_VALUE, "the value is null")?;
     }
     let foreign = "the object is null or of another context";
-    let value = match parameter.kind {
+    Ok(match parameter.kind {
         ArgumentKind::ByValue | ArgumentKind::Hidden(_) => {
             Value::Bytes(SmallVec::from_slice(value.cast().slice(size).unwrap_or_default()))
         }
@@ -125,9 +148,7 @@ pub(crate) fn clSetKernelArg(
             }
             _ => return fail(CL_INVALID_DEVICE_QUEUE, foreign),
         },
-    };
-    kernel.values.lock()[index as usize] = value;
-    Ok(())
+    })
 }
 
 pub(crate) fn clSetKernelArgSVMPointer(

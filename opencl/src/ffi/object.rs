@@ -1,10 +1,11 @@
 //! What a handle points to.
 
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicU32};
+use std::sync::{Arc, Weak};
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{CL_INVALID_VALUE, cl_int, cl_uint};
@@ -67,6 +68,12 @@ impl<T: Kind> Object<T> {
             Arc::increment_strong_count(self);
             Arc::from_raw(self)
         }
+    }
+
+    #[inline]
+    pub(crate) fn downgrade(&self) -> Weak<Self> {
+        // SAFETY: as in `share`, and this `Arc` is never dropped.
+        Arc::downgrade(&ManuallyDrop::new(unsafe { Arc::from_raw(self) }))
     }
 
     /// Gives the application a reference.
