@@ -34,11 +34,11 @@ jobs:
       jobs: ${{ steps.list.outputs.jobs }}
     steps:
       - uses: actions/checkout@v4
-      - run: cargo build --release --locked --package rocclr-opencl
+      - run: cargo build --release --locked --package rocclr-opencl --package rocclr-test-hsa
       - uses: actions/upload-artifact@v4
         with:
           name: driver
-          path: target/release/librocclr_opencl.so
+          path: target/release/librocclr_*.so
       - id: list
         run: echo "jobs=$(ci/matrix full --workflow-jobs)" >> "$GITHUB_OUTPUT"
 
@@ -65,7 +65,7 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           name: driver
-      - run: ci/matrix full --target ${{ matrix.target }} --comgr ${{ matrix.comgr }} --driver librocclr_opencl.so
+      - run: ci/matrix full --target ${{ matrix.target }} --comgr ${{ matrix.comgr }} --libraries .
 
   # Set the repository variable GPU_RUNNERS to a list such as ["gfx90a", "gfx1100"]. Each is the label
   # of a runner that has that GPU, ROCm's HSA runtime, piglit and a comgr from ci/matrix.toml.
@@ -84,4 +84,4 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           name: driver
-      - run: ci/matrix full --target ${{ matrix.target }} --features rocr --driver librocclr_opencl.so
+      - run: ci/matrix full --target ${{ matrix.target }} --features rocr-gpu --libraries .

@@ -223,6 +223,7 @@ fn clLinkProgram(
     let request = Request::new(options, notify, data)?;
     inputs.filled(input_count)?;
     let programs = inputs.objects::<Program>(input_count, CL_INVALID_VALUE)?;
+    programs.iter().try_for_each(|program| context.check_same(&program.context))?;
     let (mut linked, mut inputs) = (Vec::new(), Vec::new());
     for device in &devices {
         let found = programs.iter().filter_map(|program| link_input(program, device).transpose());

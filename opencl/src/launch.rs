@@ -85,7 +85,7 @@ fn memory_value(parameter: &elfio::Argument, memory: &Object<Memory>) -> Result<
             let is_builtin = wanted.ends_with("_t") && wanted.starts_with("image");
             if is_builtin && wanted.as_bytes()[5].is_ascii_digit() && wanted != given {
                 return fail(
-                    CL_INVALID_ARG_VALUE,
+                    CL_INVALID_MEM_OBJECT,
                     format_args!("it takes {wanted:?}, not {given:?}"),
                 );
             }
@@ -122,32 +122,37 @@ fn checked_value(kernel: &Kernel, index: cl_uint, size: usize, value: In<c_void>
             CL_INVALID_ARG_SIZE,
             format_args!("argument {index} takes {wanted} bytes, not {size}"),
         );
-    } else if parameter.kind != ArgumentKind::GlobalBuffer {
-        ensure(!value.is_null(), CL_INVALID_ARG_VALUE, "the value is null")?;
     }
-    let foreign = "the object is null or of another context";
     Ok(match parameter.kind {
-        ArgumentKind::ByValue | ArgumentKind::Hidden(_) => {
-            Value::Bytes(SmallVec::from_slice(value.cast().slice(size).unwrap_or_default()))
-        }
+        ArgumentKind::ByValue | ArgumentKind::Hidden(_) => match value.cast().slice(size) {
+            Some(bytes) => Value::Bytes(SmallVec::from_slice(bytes)),
+            None => return fail(CL_INVALID_ARG_VALUE, "the value is null"),
+        },
         ArgumentKind::DynamicSharedPointer => Value::Local(size),
         ArgumentKind::GlobalBuffer | ArgumentKind::Image | ArgumentKind::Pipe => {
             match handle.object::<Memory>()? {
+                Some(memory) => {
+                    context.check_same(&memory.context).and(memory_value(parameter, memory))?
+                }
                 None if parameter.kind == ArgumentKind::GlobalBuffer => Value::pointer(0),
-                Some(memory) if memory.context.is(context) => memory_value(parameter, memory)?,
-                _ => return fail(CL_INVALID_MEM_OBJECT, foreign),
+                None => return fail(CL_INVALID_MEM_OBJECT, "only a buffer may be null"),
             }
         }
-        ArgumentKind::Sampler => match handle.object::<Sampler>()? {
-            Some(sampler) if sampler.context.is(context) => Value::of(sampler, &sampler.sampler),
-            _ => return fail(CL_INVALID_SAMPLER, foreign),
-        },
-        ArgumentKind::Queue => match handle.object::<Queue>() {
-            Ok(Some(queue)) if queue.context.is(context) => {
-                queue.check_on_device(CL_INVALID_DEVICE_QUEUE).map(|()| Value::DeviceQueue)?
-            }
-            _ => return fail(CL_INVALID_DEVICE_QUEUE, foreign),
-        },
+        ArgumentKind::Sampler => {
+            let Some(sampler) = handle.object::<Sampler>()? else {
+                return fail(CL_INVALID_SAMPLER, "the sampler is null");
+            };
+            context.check_same(&sampler.context)?;
+            Value::of(sampler, &sampler.sampler)
+        }
+        ArgumentKind::Queue => {
+            let Ok(Some(queue)) = handle.object::<Queue>() else {
+                return fail(CL_INVALID_DEVICE_QUEUE, "the handle is not a command queue");
+            };
+            queue.check_on_device(CL_INVALID_DEVICE_QUEUE)?;
+            context.check_same(&queue.context)?;
+            Value::DeviceQueue
+        }
     })
 }
 

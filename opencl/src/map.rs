@@ -10,7 +10,7 @@ use crate::ffi::{Host, In, Object, Out, Result, Shared, ensure, fail};
 use crate::image::has_slices;
 use crate::memory::Memory;
 use crate::queue::{Order, Queue};
-use crate::transfer::Region;
+use crate::transfer::{Region, overlap};
 
 /// A memory object's mappings that have not been unmapped.
 #[derive(Default)]
@@ -27,6 +27,7 @@ struct Mapping {
     layout: Pitched,
     place: Pitched,
     extent: [usize; 3],
+    writes: bool,
     /// Whether unmapping has to copy it to the device.
     writes_back: bool,
     _staging: Option<Buffer>,
@@ -50,7 +51,12 @@ fn map(
 ) -> Result<Arc<Mapping>> {
     let (shows, changes) = map_access(flags)?;
     let Region { memory, place, extent } = &region;
-    memory.check_host_access(flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0)?;
+    let writes = flags & !CL_MAP_READ != 0;
+    ensure(extent[0] > 0, CL_INVALID_VALUE, "the region is empty")?;
+    memory.check_host_access(flags & CL_MAP_READ != 0, writes)?;
+    let collides = |m: &Arc<Mapping>| m.writes && overlap((m.place, m.extent), (*place, *extent));
+    let is_taken = writes && memory.mappings.0.lock().iter().any(collides);
+    ensure(!is_taken, CL_INVALID_OPERATION, "some of the region is mapped for writing already")?;
     let direct = memory.bytes()?.host_pointer().map(|start| Host::from(start.as_ptr().cast()));
     let direct = direct.map(|start| start.add(place.offset));
     let (pointer, layout, staging) = match (memory.host, direct) {
@@ -76,6 +82,7 @@ fn map(
         layout,
         place: *place,
         extent: *extent,
+        writes,
         writes_back: is_copy && changes,
         _staging: staging,
     });
@@ -135,6 +142,7 @@ pub(crate) fn clEnqueueUnmapMemObject(
     order: Order,
 ) -> Result {
     queue.context.check_same(&memory.context)?;
+    memory.bytes()?;
     let mut mappings = memory.mappings.0.lock();
     let Some(index) = mappings.iter().rposition(|mapping| mapping.pointer == pointer) else {
         return fail(CL_INVALID_VALUE, "the pointer is not one that mapping this object gave");

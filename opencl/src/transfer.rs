@@ -7,7 +7,7 @@ use rocclr::image::{ChannelOrder, ImageShape};
 use rocclr::{Pitched, Stream};
 
 use crate::ffi::{Host, In, Object, Result, Shared, ensure, fail};
-use crate::image::host_layout;
+use crate::image::{has_slices, host_layout};
 use crate::memory::Memory;
 use crate::queue::{Order, Queue};
 
@@ -63,7 +63,10 @@ impl Region {
         extent: [usize; 3],
     ) -> Result<Self> {
         queue.context.check_same(&memory.context)?;
-        place.check(extent, memory.buffer()?.size())?;
+        match extent {
+            [0, ..] => _ = memory.buffer()?.slice(place.offset..place.offset)?,
+            _ => place.check(extent, memory.buffer()?.size())?,
+        }
         Ok(Self { memory, place, extent })
     }
 
@@ -82,7 +85,8 @@ impl Region {
         offset: usize,
         size: usize,
     ) -> Result<Self> {
-        Self::dense(queue, memory, offset, [size, 1, 1])
+        let extent = [size, 1, 1];
+        Self::of_buffer(queue, memory, Pitched { offset, ..Pitched::dense(extent) }, extent)
     }
 
     pub(crate) fn of_image(
@@ -107,7 +111,9 @@ impl Region {
     }
 
     fn host_layout(&self, pitches: [usize; 2]) -> Result<Pitched> {
-        host_layout(self.memory.image()?.layout().shape, self.extent, pitches)
+        let shape = self.memory.image()?.layout().shape;
+        ensure(has_slices(shape) || pitches[1] == 0, CL_INVALID_VALUE, "the image has no slices")?;
+        host_layout(shape, self.extent, pitches)
     }
 
     /// # Safety
@@ -126,24 +132,28 @@ impl Region {
         Ok(stream.write_box(self.memory.bytes()?, self.place, host, layout, self.extent)?)
     }
 
-    /// The device address of each row, in ascending order.
-    fn rows(&self) -> Result<impl Iterator<Item = u64>> {
-        let (start, [_, height, depth]) = (self.memory.bytes()?.address(), self.extent);
-        let row = move |index| self.place.end([1, index % height + 1, index / height + 1]) - 1;
-        Ok((0..height * depth).map(move |index| start + row(index) as u64))
+    /// The box, placed by its device address.
+    fn in_device(&self) -> Result<(Pitched, [usize; 3])> {
+        let offset = self.memory.bytes()?.address() as usize + self.place.offset;
+        Ok((Pitched { offset, ..self.place }, self.extent))
     }
+}
 
-    /// Both have the same extent.
-    fn overlaps(&self, other: &Self) -> Result<bool> {
-        let (mut ours, mut theirs) = (self.rows()?.peekable(), other.rows()?.peekable());
-        while let (Some(&a), Some(&b)) = (ours.peek(), theirs.peek()) {
-            if a.abs_diff(b) < self.extent[0] as u64 {
-                return Ok(true);
-            }
-            _ = if a < b { ours.next() } else { theirs.next() };
+/// Whether two boxes in one array have a byte in common.
+pub(crate) fn overlap(one: (Pitched, [usize; 3]), other: (Pitched, [usize; 3])) -> bool {
+    let rows = |(place, [width, height, depth]): (Pitched, [usize; 3])| {
+        let start = move |row| place.end([1, row % height + 1, row / height + 1]) - 1;
+        (0..height * depth).map(start).map(move |start| start..start + width).peekable()
+    };
+    // Rows ascend, and so can be merged.
+    let (mut ours, mut theirs) = (rows(one), rows(other));
+    while let (Some(a), Some(b)) = (ours.peek(), theirs.peek()) {
+        if a.start < b.end && b.start < a.end {
+            return true;
         }
-        Ok(false)
+        _ = if a.end < b.end { ours.next() } else { theirs.next() };
     }
+    false
 }
 
 impl Object<Queue> {
@@ -165,7 +175,8 @@ impl Object<Queue> {
         let (start, place) = (region.memory.bytes()?.address(), region.place);
         let is_same = Pitched { offset: place.offset, ..layout } == place
             && host.add(layout.offset).0 as u64 == start + place.offset as u64;
-        self.enqueue(command, blocking, order, move |stream: &Stream| match (is_same, reads) {
+        let is_idle = is_same || region.extent[0] == 0;
+        self.enqueue(command, blocking, order, move |stream: &Stream| match (is_idle, reads) {
             (true, _) => Ok(()),
             // SAFETY: the application lends the box until the command has ended.
             (_, true) => unsafe { region.read(stream, host, layout) },
@@ -175,7 +186,8 @@ impl Object<Queue> {
     }
 
     fn copy(&self, command: cl_command_type, from: Region, to: Region, order: Order) -> Result {
-        ensure(!from.overlaps(&to)?, CL_MEM_COPY_OVERLAP, "the regions overlap")?;
+        let overlaps = overlap(from.in_device()?, to.in_device()?);
+        ensure(!overlaps, CL_MEM_COPY_OVERLAP, "the regions overlap")?;
         self.enqueue(command, false, order, move |stream: &Stream| {
             let (source, target) = (from.memory.bytes()?, to.memory.bytes()?);
             Ok(stream.copy_box(target, to.place, source, from.place, to.extent)?)

@@ -115,7 +115,7 @@ void samplers_filter_and_wrap(void) {
   EXPECT(CL_INVALID_ARG_VALUE, clSetKernelArg(k, 1, sizeof written, &written));
   cl_image_desc line = {.image_type = CL_MEM_OBJECT_IMAGE1D, .image_width = 4};
   cl_mem other_shape = image_of(0, floats, line, NULL);
-  EXPECT(CL_INVALID_ARG_VALUE, clSetKernelArg(k, 1, sizeof other_shape, &other_shape));
+  EXPECT(CL_INVALID_MEM_OBJECT, clSetKernelArg(k, 1, sizeof other_shape, &other_shape));
 }
 
 void images_are_copied_and_mapped_under_their_pitches(void) {

@@ -56,6 +56,9 @@ void sub_buffers_share_their_parents_bytes(void) {
   EXPECT(CL_MEM_COPY_OVERLAP, clEnqueueCopyBuffer(queue, whole, part, 130, 0, 4, ALONE));
   EXPECT(CL_INVALID_OPERATION, clEnqueueWriteBuffer(queue, part, CL_TRUE, 0, 4, model, ALONE));
   EXPECT(CL_INVALID_VALUE, clEnqueueReadBuffer(queue, part, CL_TRUE, 1, 256, model, ALONE));
+  OK(clEnqueueReadBuffer(queue, part, CL_TRUE, 256, 0, model, ALONE));
+  OK(clEnqueueCopyBuffer(queue, whole, whole, 8, 8, 0, ALONE));
+  EXPECT(CL_INVALID_VALUE, clEnqueueReadBuffer(queue, part, CL_TRUE, 257, 0, model, ALONE));
   EXPECT(CL_INVALID_VALUE, clEnqueueFillBuffer(queue, part, "abc", 3, 0, 6, ALONE));
   part_of(whole, 0, 4, 4, CL_MISALIGNED_SUB_BUFFER_OFFSET);
   part_of(whole, 0, 128, -1, CL_INVALID_VALUE);
@@ -84,6 +87,7 @@ void maps_show_and_take_changes(void) {
     EXPECT(kind == 0, seen == host + 33);
     CHECK(seen[0] == 10 && seen[1] == 12);
     seen[1] = 50;
+    REFUSED(CL_INVALID_OPERATION, clEnqueueMapBuffer, queue, part, CL_TRUE, CL_MAP_WRITE, 0, 5, ALONE);
     EXPECT(1, INFO(cl_uint, clGetMemObjectInfo, part, CL_MEM_MAP_COUNT));
     OK(clEnqueueUnmapMemObject(queue, part, seen, ALONE));
     EXPECT(CL_INVALID_VALUE, clEnqueueUnmapMemObject(queue, part, seen, ALONE));
