@@ -1,4 +1,4 @@
-//! Constants and the variables outside functions. Specialization constants keep their defaults.
+//! Constants and the variables outside functions.
 
 use rocclr_ir::{Module, Space, Type, Value, Variable};
 use spirv::{BuiltIn, Decoration, Op};

@@ -8,12 +8,14 @@ mod error;
 mod function;
 mod kernel;
 mod module;
+mod specialize;
 mod types;
 mod words;
 
 use rocclr_core::compiler::{CompileError, Input, InputKind};
 use rocclr_core::elfio::printable;
 use rocclr_ir::{Settings, Tool, Translating, Translator};
+pub use specialize::{SpecializeError, specialize};
 
 const SPIR_TRANSLATOR: Tool = Tool {
     variable: "ROCCLR_LLVM_SPIRV",

@@ -6,7 +6,7 @@ use crate::error::{Error, Result, invalid, refused};
 
 pub(crate) type Id = u32;
 
-const HEADER_WORDS: usize = 5;
+pub(crate) const HEADER_WORDS: usize = 5;
 const NEWEST_VERSION: u32 = 0x0001_0600;
 
 /// Reads words of either byte order.

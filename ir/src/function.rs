@@ -60,8 +60,12 @@ impl<'m> Function<'m> {
     }
 
     pub(crate) fn define(self, name: &str, start: &str, end: &str) {
+        let subnormals = match self.module.settings.flush_subnormals {
+            true => r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#,
+            false => "",
+        };
         let text = format!(
-            "define {start} {}({}) convergent nounwind {end} {{\n{}{}  unreachable\n}}\n",
+            "define {start} {}({}) convergent nounwind {subnormals} {end} {{\n{}{}  unreachable\n}}\n",
             symbol(name),
             Commas(&self.parameters.borrow()),
             self.prologue.borrow(),

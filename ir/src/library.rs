@@ -189,6 +189,12 @@ impl Function<'_> {
                 let name = format!("llvm.{cast}.sat.{}.{}", to.suffix(), from.suffix());
                 self.call(&name, to, &[&value])
             }
+            // The library gets large integers wrong on their way to a half.
+            (false, true) if rounding != Rounding::Nearest && to.bits() == 16 => {
+                let single = (Type::F32.times(to.lanes()), to_sign);
+                let value = self.convert((value, from_sign), single, rounding, false);
+                self.convert((&value, to_sign), (to, to_sign), rounding, false)
+            }
             (_, true) if rounding != Rounding::Nearest && !exact => {
                 library(["rte", "rtz", "rtp", "rtn"][rounding as usize])
             }

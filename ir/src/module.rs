@@ -25,6 +25,8 @@ pub struct Settings {
     pub code_object_version: u8,
     /// Whether OpenCL's single-precision division must be correctly rounded.
     pub correctly_rounded: bool,
+    /// Whether single-precision subnormals count as zero.
+    pub flush_subnormals: bool,
 }
 
 impl From<&Request> for Settings {
@@ -35,6 +37,7 @@ impl From<&Request> for Settings {
             split_waves: libraries.wave64 && request.target.starts_with("gfx1"),
             code_object_version: libraries.code_object_version,
             correctly_rounded: libraries.correctly_rounded_sqrt,
+            flush_subnormals: request.compile_flags.iter().any(|it| it == "-cl-denorms-are-zero"),
         }
     }
 }

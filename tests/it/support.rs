@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bytemuck::Pod;
-use rocclr::{Argument, Buffer, Gpu, Grid, Module, RunError, Source, Stream};
+use rocclr::{Argument, Buffer, Gpu, Grid, Module, Program, RunError, Source, Stream};
 
 /// The devices that `ROCCLR_TEST_DEVICES` lists, or else the default one and a wave64 one.
 pub(crate) fn gpus() -> Vec<Gpu> {
@@ -14,7 +14,7 @@ pub(crate) fn gpus() -> Vec<Gpu> {
     }
 }
 
-pub(crate) fn load(gpu: &Gpu, source: Source, options: &str) -> Module {
+pub(crate) fn load(gpu: &Gpu, source: impl Into<Program>, options: &str) -> Module {
     let built = rocclr::toolchain().build(source, &gpu.target(), options);
     gpu.load(&built.unwrap_or_else(|error| panic!("{error}"))).unwrap()
 }
@@ -28,7 +28,7 @@ pub(crate) struct Bench {
 }
 
 impl Bench {
-    pub(crate) fn new(gpu: Gpu, source: Source, options: &str) -> Self {
+    pub(crate) fn new(gpu: Gpu, source: impl Into<Program>, options: &str) -> Self {
         println!("on {} with options {options:?}", gpu.info());
         let printed = Arc::new(Mutex::new(Vec::new()));
         let sink = printed.clone();
@@ -91,4 +91,17 @@ pub(crate) fn opencl_v4_and_v5(text: &str) -> impl Iterator<Item = Bench> {
 /// A HIP program on each GPU.
 pub(crate) fn hip(text: &str, options: &str) -> impl Iterator<Item = Bench> {
     gpus().into_iter().map(move |gpu| Bench::new(gpu, Source::hip("test.hip", text), options))
+}
+
+/// Runs a command in a folder that holds one file, and gives the file `out` that it writes.
+#[track_caller]
+pub(crate) fn tool(command: &str, name: &str, content: &[u8]) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(name), content).unwrap();
+    let words: Vec<_> = command.split_whitespace().collect();
+    let done = std::process::Command::new(words[0]).args(&words[1..]).current_dir(&folder).output();
+    let done = done.unwrap_or_else(|error| panic!("{}: {error}", words[0]));
+    let said = [done.stdout, done.stderr].concat();
+    assert!(done.status.success(), "{command}: {}", String::from_utf8_lossy(&said));
+    std::fs::read(folder.path().join("out")).unwrap()
 }

@@ -127,6 +127,9 @@ impl<'a> Amdil<'a> {
         if self.functions.len() == MAX_FUNCTIONS {
             return Err(Error::TooLarge("the number of functions", MAX_FUNCTIONS as u64));
         }
+        // A driver's dump of one kernel has each comment on a line of its own.
+        let below = code[1].1.strip_prefix(';').filter(|_| name.is_empty());
+        let name = below.map_or(name, str::trim);
         let metadata = Metadata { name: name.into(), id: Some(number), ..Metadata::default() };
         self.functions.push(Function { metadata, number, code, ..Function::default() });
         Ok(())

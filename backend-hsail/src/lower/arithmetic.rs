@@ -55,19 +55,10 @@ impl Body<'_> {
             (Neg, [a]) => add_or_sub("sub", &a.like(0), a),
             (Abs, [a]) => f.select(&f.test("slt", a, 0), &add_or_sub("sub", &a.like(0), a), a),
             (Mul, [a, b]) if it.packing.saturate => {
-                let (low, high) = (f.binary("mul", a, b), f.multiply_high(a, b, sign));
-                let top = i128::from(ty.bits()) - 1;
-                let (expected_high, limit) = match sign {
-                    Sign::Unsigned => (a.like(0), a.like(-1)),
-                    Sign::Signed => {
-                        let largest = i128::MAX >> (127 - top);
-                        (
-                            f.with("ashr", &low, top),
-                            f.with("xor", &f.with("ashr", &high, top), largest),
-                        )
-                    }
-                };
-                f.select(&f.compare("eq", &high, &expected_high), &low, &limit)
+                let [a, b] = [a, b].map(|x| f.resize(x, Type::int(2 * ty.bits()), sign));
+                let most = (1 << (ty.bits() - sign.pick(1, 0))) - 1;
+                let low = f.intrinsic(&signed("min"), &[&f.binary("mul", &a, &b), &a.like(most)]);
+                f.resize(&f.intrinsic("smax", &[&low, &a.like(sign.pick(!most, 0))]), ty, sign)
             }
             (Mul, [a, b]) => f.binary("mul", a, b),
             (MulHi, [a, b]) => f.multiply_high(a, b, sign),

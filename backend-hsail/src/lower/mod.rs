@@ -30,7 +30,8 @@ pub(crate) fn lower(brig: &Brig<'_>, stored: &[Metadata], settings: Settings) ->
     if !brig.large_model {
         return Err(unsupported("the small machine model, with its 32-bit addresses,"));
     }
-    let module = Module::new(settings);
+    // In HSAIL each instruction says whether it flushes.
+    let module = Module::new(Settings { flush_subnormals: false, ..settings });
     let scope = ModuleScope::new(&module, brig)?;
     for function in brig.executables.iter().filter(|it| it.is_definition && !it.is_kernel) {
         Body::new(&scope).function(function).map_err(|error| error.inside(&function.name))?;

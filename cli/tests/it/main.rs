@@ -4,6 +4,7 @@ mod binaries;
 mod build;
 mod doctor;
 mod exec;
+mod legacy;
 mod manual;
 mod run;
 mod support;
