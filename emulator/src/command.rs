@@ -1,5 +1,6 @@
 //! The command processor: the thread that takes packets from a queue and carries them out.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
@@ -84,7 +85,12 @@ fn run(
                 index,
                 scratch_bytes_per_wave: queue.scratch_bytes_per_wave.load(SeqCst),
             };
-            workers.dispatch(gpu, packet, &origin, &stopped)
+            // If this thread died, the host would wait for ever.
+            let dispatch = AssertUnwindSafe(|| workers.dispatch(gpu, packet, &origin, &stopped));
+            catch_unwind(dispatch).unwrap_or_else(|_| {
+                *workers = Workers::new();
+                Err(Cause::Internal.into())
+            })
         }
         kind @ (BARRIER_AND | BARRIER_OR) => {
             let handles = packet[1..6].iter().filter(|&&handle| handle != 0);

@@ -44,7 +44,8 @@ impl Event {
             if condition() {
                 return true;
             }
-            std::hint::spin_loop();
+            // The thread that is waited for may need this core.
+            std::thread::yield_now();
         }
         let deadline = timeout.and_then(|timeout| start.checked_add(timeout));
         let mut guard = self.lock.lock();

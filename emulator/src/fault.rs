@@ -71,14 +71,16 @@ pub enum Cause {
     Local { operation: Operation, offset: u32, size: u32, limit: u32 },
     /// `size` bytes at `offset` are outside the work-item's `limit` bytes of private memory.
     Private { operation: Operation, offset: u32, size: u32, limit: u32 },
-    /// An atomic's address is not a multiple of its size.
-    MisalignedAtomic { address: u64 },
+    /// An atomic's address is not a multiple of its `size`.
+    MisalignedAtomic { size: u32 },
     /// The kernel ran `s_trap` with this ID, as `abort` and a failed `assert` do.
     Trap(u16),
     /// The emulator does not model what is named.
     Unmodelled(String),
     /// The packet, or the kernel descriptor that it points to, is wrong in the way described.
     InvalidPacket(String),
+    /// The emulator itself panicked.
+    Internal,
     /// The host stopped the queue.
     Stopped,
 }
@@ -141,10 +143,11 @@ impl fmt::Display for Cause {
                  which the work-item has {limit} bytes: a bad index or a stack overflow",
                 *offset as i32
             ),
-            Self::MisalignedAtomic { address } => write!(f, "misaligned atomic at {address:#x}"),
+            Self::MisalignedAtomic { size } => write!(f, "misaligned atomic of {size} bytes"),
             Self::Trap(id) => write!(f, "aborted by a trap (s_trap {id}), as by a failed assert"),
             Self::Unmodelled(what) => write!(f, "the emulator does not model {what}"),
             Self::InvalidPacket(why) => write!(f, "invalid packet: {why}"),
+            Self::Internal => write!(f, "the emulator failed, which is a bug in it"),
             Self::Stopped => write!(f, "stopped by the host"),
         }
     }

@@ -165,9 +165,18 @@ impl Printer {
         let stem = name.trim_start_matches("pk_").trim_start_matches("s_");
         let meaning = Meaning::of(if name.contains("_mix") { "fma_f32" } else { stem })?;
         let words = |of: Type| if is_packed { of.bits() as u16 / 16 } else { words(of) };
+        let named = |operand: Operand, of: Type| match operand {
+            _ if of == Type::Mask => self.operand(operand, self.mask_words),
+            Operand::Vector(register)
+                if let (whole, true) = vector.split_half(self.isa, register, of.bits()) =>
+            {
+                format!("v{whole}.h")
+            }
+            _ => self.operand(operand, words(of)),
+        };
         let mut operands = Vec::from_iter(meaning.dst.map(|of| match name.starts_with("s_") {
             true => self.sgprs(vector.mask_dst, 1),
-            false => vgprs(vector.dst, words(of)),
+            false => named(Operand::Vector(vector.dst), of),
         }));
         if meaning.has_flag && !(name.starts_with("cmpx") && self.isa.generation() >= 10) {
             operands.push(self.sgprs(vector.mask_dst, self.mask_words));
@@ -180,8 +189,7 @@ impl Printer {
         }
         let shows_signs = !is_packed && (vector.has_short_form || !name.starts_with("dot"));
         for (index, (of, operand)) in types.into_iter().zip(vector.src).enumerate() {
-            let text =
-                self.operand(operand, if of == Type::Mask { self.mask_words } else { words(of) });
+            let text = named(operand, of);
             let mark =
                 |mask: u8, mark| if shows_signs && mask >> index & 1 != 0 { mark } else { "" };
             operands.push(format!(

@@ -76,7 +76,11 @@ impl Format {
     pub(super) fn of_code(generation: u8, code: u32, select_bits: u32) -> Option<Self> {
         use Number::*;
         let selects = [0, 3, 6, 9].map(|start| (select_bits >> start & 7) as u8);
-        LAYOUTS.iter().rev().find_map(|&(channels, channel_bytes, ..)| {
+        let could_match = |it: &&(u8, u8, u32, [u32; 2])| match generation {
+            9 => it.2 == code & 63,
+            _ => it.3[usize::from(generation > 10)] <= code,
+        };
+        LAYOUTS.iter().rev().filter(could_match).find_map(|&(channels, channel_bytes, ..)| {
             let formats = [Float, Unorm, Snorm, Unsigned, Signed, Srgb].map(|number| Self {
                 channels,
                 channel_bytes,

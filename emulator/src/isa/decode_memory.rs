@@ -24,6 +24,7 @@ impl Decoder {
             data: [self.vgpr(40) + file, self.vgpr(48) + file],
             dst: self.vgpr(56) + file,
             returns: name.contains("_rtn"),
+            is_coherent: false,
             unmodelled: self.first_set(&[(opcode - 1, "gds")]),
         };
         Some(("ds_", name, Body::Memory(memory)))
@@ -68,6 +69,12 @@ impl Decoder {
             data: [self.vgpr(data) + file, 0],
             dst: self.vgpr(dst) + file,
             returns: self.bit(returns),
+            is_coherent: prefix != "scratch_"
+                && self.bit(match self.isa {
+                    Isa::Gfx942 => 25,
+                    Isa::Gfx1201 => 51,
+                    _ => returns,
+                }),
             unmodelled: (has_lds_bit && self.bit(13)).then_some("lds"),
         };
         Some((prefix, name, Body::Memory(memory)))
@@ -110,6 +117,7 @@ impl Decoder {
             data: [data, 0],
             dst: data,
             returns: self.bit(returns),
+            is_coherent: false,
             unmodelled: typed.map(|_| "a format").or(unmodelled),
         };
         Some((prefix, name, Body::Memory(memory)))

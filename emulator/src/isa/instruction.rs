@@ -1,5 +1,7 @@
 //! Decoded instructions, in one form for all generations.
 
+use super::Isa;
+
 /// Scalar register numbers. gfx11 swapped `M0` and `NULL`, which decoding undoes.
 pub(crate) const VCC: u8 = 106;
 pub(crate) const TTMP0: u8 = 108;
@@ -100,6 +102,14 @@ pub(crate) struct Vector {
 }
 
 impl Vector {
+    /// The register that an operand of `bits` lies in, and whether it is the high half. From gfx11
+    /// on, the short encodings name that half by adding 128.
+    pub(crate) fn split_half(&self, isa: Isa, register: u16, bits: u32) -> (u16, bool) {
+        let is_high =
+            self.short && isa.generation() >= 11 && bits == 16 && (128..256).contains(&register);
+        (register - 128 * u16::from(is_high), is_high)
+    }
+
     /// An operation with no modifiers.
     pub(crate) fn plain(dst: u16, src: [Operand; 3]) -> Self {
         Self {
@@ -135,6 +145,8 @@ pub(crate) struct Memory {
     pub(crate) dst: u16,
     /// An atomic returns the old value. LDS instructions say so in their name.
     pub(crate) returns: bool,
+    /// A load must see other work-groups' stores, as an atomic one does.
+    pub(crate) is_coherent: bool,
     /// A set bit whose effect is not modelled.
     pub(crate) unmodelled: Option<&'static str>,
 }

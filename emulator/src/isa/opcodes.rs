@@ -1,9 +1,9 @@
 //! The mnemonic of each opcode.
 //!
-//! The tables in `opcodes/` record what LLVM 19's disassembler answers for every opcode number,
-//! and a test holds them against it. A file has a section for each encoding, which lists mnemonics
-//! without their prefix in the order of their opcodes. `N:` jumps to opcode N, and `-` removes an
-//! opcode of the file before.
+//! The tables in `opcodes/` record what the disassemblers of LLVM 19 and 22 answer for every opcode
+//! number, and a test holds them against either. A file has a section for each encoding, which
+//! lists mnemonics without their prefix in the order of their opcodes. `N:` jumps to opcode N, and
+//! `-` removes an opcode of the file before.
 
 use std::sync::OnceLock;
 

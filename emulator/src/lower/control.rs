@@ -59,7 +59,7 @@ fn branch<const WIDE: bool, const IF_ZERO: bool>(
 }
 
 /// The real-time counter runs at 100 MHz.
-pub(super) fn clock(is_real_time: bool) -> u64 {
+fn clock(is_real_time: bool) -> u64 {
     if is_real_time { now() / 10 } else { now() }
 }
 
@@ -78,12 +78,7 @@ impl Lowering<'_> {
         let work_group = Operand::Integer(-1);
         match name {
             _ if HINTS.contains(&name) => {}
-            // On x86, stores and loads are already ordered as these would order them.
-            _ if name.starts_with("wait") => {
-                if !cfg!(target_arch = "x86_64") && name != "wait_alu" {
-                    self.fence(Ordering::AcqRel);
-                }
-            }
+            _ if name.starts_with("wait") => self.order_accesses(),
             "endpgm" => self.pause(Flow::End),
             "barrier" => self.pause(Flow::Barrier),
             // Compilers signal and wait in a row, so waiting does for both.
@@ -157,6 +152,13 @@ impl Lowering<'_> {
             _ => return None,
         }
         Some(Ok(()))
+    }
+
+    /// x86 hosts order loads and stores like this anyway.
+    pub(super) fn order_accesses(&mut self) {
+        if !cfg!(target_arch = "x86_64") {
+            self.fence(Ordering::AcqRel);
+        }
     }
 
     pub(super) fn fence(&mut self, ordering: Ordering) {

@@ -1,5 +1,6 @@
 //! Lowers instructions that move data between lanes, or between registers picked at run time.
 
+use super::operand::Field;
 use super::vector::bit;
 use super::{Lowered, Lowering, UNKNOWN, Unmodelled, Value, writable};
 use crate::isa::{Extension, M0, Memory, Operand, Vector};
@@ -87,11 +88,8 @@ impl Lowering<'_> {
             _ => return Ok(vector.clone()),
         };
         let bits = Meaning::of(name).and_then(|it| it.sources().next()).map_or(32, Type::bits);
-        let (mut from, to) = (register(vector.src[0])?, self.temporary());
-        let mut shuffled = vector.clone();
-        if vector.short && bits == 16 && self.generation() >= 11 && from >= 128 {
-            (from, shuffled.op_sel) = (from - 128, 1);
-        }
+        let (from, is_high) = vector.split_half(self.variant.isa, register(vector.src[0])?, bits);
+        let to = self.temporary();
         self.whole_wave(move |wave, exec| {
             let readable = |&lane: &usize| fetch_inactive || exec >> lane & 1 != 0;
             for word in 0..bits.div_ceil(32) as u16 {
@@ -107,8 +105,8 @@ impl Lowering<'_> {
             );
         });
         self.exec = DPP_EXEC;
-        shuffled.src[0] = Operand::Vector(to);
-        Ok(shuffled)
+        let src = [Operand::Vector(to), vector.src[1], vector.src[2]];
+        Ok(Vector { src, op_sel: vector.op_sel | u8::from(is_high), ..vector.clone() })
     }
 
     /// `None` if the instruction is not one of these.
@@ -117,7 +115,7 @@ impl Lowering<'_> {
             "readlane_b32" | "readfirstlane_b32" => Self::read_lane,
             "writelane_b32" => Self::write_lane,
             "mbcnt_lo_u32_b32" | "mbcnt_hi_u32_b32" => Self::count_lower_lanes,
-            "swap_b32" => Self::swap,
+            "swap_b32" | "swap_b16" => Self::swap,
             "movrels_b32" | "movreld_b32" | "movrelsd_b32" => Self::indexed_by_name,
             _ if name.starts_with("permlane") => Self::permute_rows,
             _ => return None,
@@ -204,11 +202,19 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn swap(&mut self, _: &str, vector: &Vector) -> Lowered {
-        let other = register(vector.src[0])?;
-        let held = self.compute(integer::copy(), &[Value::Row(vector.dst)]);
-        for (dst, source) in [(vector.dst, Value::Row(other)), (other, held)] {
-            self.for_halves(Step::new(integer::copy()), dst, &[source], false);
+    fn swap(&mut self, name: &str, vector: &Vector) -> Lowered {
+        let width = if name == "swap_b16" { 16 } else { 32 };
+        let places = [vector.dst, register(vector.src[0])?].map(|register| {
+            let (row, is_high) = vector.split_half(self.variant.isa, register, width);
+            (row, Field { width, ..Field::half(is_high) })
+        });
+        let values = places.map(|(row, field)| {
+            let held = self.compute(integer::copy(), &[Value::Row(row)]);
+            self.extract(held, field, false)
+        });
+        for ((row, field), value) in places.into_iter().rev().zip(values) {
+            self.insert(value, field, Value::Row(row));
+            self.redirect(row);
         }
         Ok(())
     }

@@ -62,9 +62,13 @@ impl Lowering<'_> {
             return self.crossbar(name, memory, address);
         };
         let mut target = self.target(memory)?;
+        // Hosts let a load overtake earlier stores, which sequential consistency forbids.
+        if memory.is_coherent && transfer.kind == Kind::Load {
+            self.fence(Ordering::SeqCst);
+        }
         match transfer.kind {
             Kind::Hint => {}
-            Kind::Fence => self.fence(Ordering::SeqCst),
+            Kind::Fence => self.order_accesses(),
             _ if let Some(count) = transfer.channels => {
                 let step = self.formatted(&transfer, count)?;
                 self.access(step, target, 1, memory.dst, Value::Constant(0));
@@ -137,7 +141,7 @@ impl Lowering<'_> {
         let transfer = Transfer::of(name).ok_or(UNKNOWN)?;
         match transfer.kind {
             Kind::Hint => {}
-            Kind::Fence => self.fence(Ordering::SeqCst),
+            Kind::Fence => self.order_accesses(),
             Kind::Load => self.steps.push(Step {
                 scalars: [load.base, readable(load.register_offset)],
                 immediates: [load.offset as u64, 0],

@@ -15,7 +15,7 @@ impl Lowering<'_> {
         if let Some((operation, part)) = name.split_once("_mix") {
             return Some(self.mixed(operation, part, vector));
         }
-        let is_vop3p = !vector.has_short_form && name != "dot2_f16_f16";
+        let is_vop3p = !vector.has_short_form && !matches!(name, "dot2_f16_f16" | "dot2_bf16_bf16");
         (name.starts_with("dot") && is_vop3p).then(|| self.dot_product(name, vector))
     }
 

@@ -68,16 +68,6 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// From gfx11 on, the short encodings name a register's high half by adding 128.
-    fn split_half(&self, vector: &Vector, register: u16, of: Type) -> (u16, bool) {
-        let names_halves = vector.short && self.generation() >= 11 && of.bits() == 16;
-        if names_halves && (128..256).contains(&register) {
-            (register - 128, true)
-        } else {
-            (register, false)
-        }
-    }
-
     fn source(
         &mut self,
         vector: &Vector,
@@ -87,7 +77,7 @@ impl Lowering<'_> {
     ) -> Lowered<Value> {
         let (mut operand, mut is_high) = (vector.src[index], bit(vector.op_sel, index));
         if let Operand::Vector(register) = &mut operand {
-            let (whole, names_high) = self.split_half(vector, *register, of);
+            let (whole, names_high) = vector.split_half(self.variant.isa, *register, of.bits());
             (*register, is_high) = (whole, is_high || names_high);
         }
         let mut value = self.fetch(operand, of)?;
@@ -238,7 +228,7 @@ impl Lowering<'_> {
     }
 
     fn write_result(&mut self, name: &str, vector: &Vector, mut value: Value, of: Type) {
-        let (dst, names_high) = self.split_half(vector, vector.dst, of);
+        let (dst, names_high) = vector.split_half(self.variant.isa, vector.dst, of.bits());
         let (old, zero) = (Value::Row(dst), Value::Constant(0));
         if let Extension::Sdwa { dst_select, dst_unused, .. } = vector.extension {
             let field = Field::of_sdwa(dst_select);

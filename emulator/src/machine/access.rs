@@ -1,17 +1,15 @@
-//! Loads, stores and atomics.
+//! Loads and stores.
 //!
 //! A step's first source holds each lane's address or offset, and its scalar operands what the
 //! lanes have in common. Usually all lanes reach one allocation, and one check serves them all.
 //! Otherwise they go one by one, which is also where faults are found.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
-
 use super::context::{Context, Place, interleave};
 use super::simd::{Simd, multiversion};
 use super::step::{Flow, Handler, Space, Step};
 use super::wave::{LANES, Row, Wave, active};
+use crate::Operation;
 use crate::memory::host_pointer;
-use crate::{Cause, Operation};
 
 /// The descriptor of scratch for buffer instructions: lanes interleaved, starting at 0.
 pub(crate) const SCRATCH_DESCRIPTOR: [u32; 4] = [0, 1 << 31, u32::MAX, ADD_LANE_ID];
@@ -78,16 +76,17 @@ pub(crate) fn place(wave: &Wave, context: &Context, step: &Step, lane: usize) ->
 }
 
 /// Memory that is known to hold all active lanes' accesses.
-struct Window {
-    base: *mut u8,
+pub(super) struct Window {
+    pub(super) base: *mut u8,
     size: usize,
-    offsets: Row,
+    pub(super) offsets: Row,
     /// From one dword of an access to the next.
-    stride: usize,
+    pub(super) stride: usize,
+    pub(super) is_global: bool,
 }
 
 #[inline(always)]
-fn window<S: Simd>(
+pub(super) fn window<S: Simd>(
     wave: &Wave,
     context: &mut Context,
     step: &Step,
@@ -128,7 +127,13 @@ fn window<S: Simd>(
         *offset = offset.wrapping_sub(start);
     }
     let Place::Private(_) = origin else {
-        return Some(Window { base, size: (limit + size) as usize, offsets, stride: 4 });
+        return Some(Window {
+            base,
+            size: (limit + size) as usize,
+            offsets,
+            stride: 4,
+            is_global: matches!(origin, Place::Global(_)),
+        });
     };
     let mut misalignments = offsets;
     for lane in 0..LANES {
@@ -141,6 +146,7 @@ fn window<S: Simd>(
         size,
         offsets,
         stride: 4 * LANES,
+        is_global: false,
     })
 }
 
@@ -151,17 +157,36 @@ fn access<S: Simd, const STORE: bool>(wave: &mut Wave, context: &mut Context, st
     if exec == 0 {
         return Flow::Next;
     }
-    let Some(Window { base, size, offsets, stride }) =
+    let Some(Window { base, size, offsets, stride, .. }) =
         window::<S>(wave, context, step, exec, operation)
     else {
         return access_each_lane(wave, context, step, operation);
     };
     let rows = wave.rows_mut(step.dst);
+    let first = offsets.0[0] as usize;
     // SAFETY: `window` checked every active lane, and `S` has its features as above.
     unsafe {
+        let is_run = exec == u32::MAX && stride == 4 && step.parameter != 4 && {
+            let mut errors = offsets;
+            for (lane, error) in (0..).zip(&mut errors.0) {
+                *error = error.wrapping_sub(u32::from(step.parameter).wrapping_mul(lane));
+            }
+            S::outside(&errors, first as u32, 0) == 0
+        };
         match step.parameter {
-            1 => narrow::<u8, STORE>(&mut rows[0], base, &offsets, exec),
-            2 => narrow::<u16, STORE>(&mut rows[0], base, &offsets, exec),
+            1 if is_run => run::<u8, 1, STORE>(rows, base.add(first)),
+            2 if is_run => run::<u16, 1, STORE>(rows, base.add(first)),
+            8 if is_run => run::<u32, 2, STORE>(rows, base.add(first)),
+            16 if is_run => run::<u32, 4, STORE>(rows, base.add(first)),
+            1 => scattered::<u8, 1, STORE>(rows, base, &offsets, exec),
+            2 => scattered::<u16, 1, STORE>(rows, base, &offsets, exec),
+            bytes @ 8.. if stride == 4 && S::outside(&offsets, first as u32, 32) & exec != 0 => {
+                match bytes {
+                    8 => scattered::<u32, 2, STORE>(rows, base, &offsets, exec),
+                    12 => scattered::<u32, 3, STORE>(rows, base, &offsets, exec),
+                    _ => scattered::<u32, 4, STORE>(rows, base, &offsets, exec),
+                }
+            }
             bytes => {
                 for (index, row) in rows.iter_mut().take(bytes as usize / 4).enumerate() {
                     let skipped = index * stride;
@@ -177,28 +202,68 @@ fn access<S: Simd, const STORE: bool>(wave: &mut Wave, context: &mut Context, st
     Flow::Next
 }
 
-/// Moves the low bytes of each lane.
+/// A value in memory that a register holds zero-extended.
+trait Element: Copy + Into<u32> {
+    fn truncate(value: u32) -> Self;
+}
+
+macro_rules! elements {
+    ($($type:ty),*) => {$(
+        impl Element for $type {
+            #[inline(always)]
+            fn truncate(value: u32) -> Self {
+                value as Self
+            }
+        }
+    )*};
+}
+elements!(u8, u16, u32);
+
+/// Moves one lane's values between its registers and memory.
 ///
 /// # Safety
-/// There must be a `T` at each active lane's offset.
+/// There must be `N` values at `memory`.
 #[inline(always)]
-unsafe fn narrow<T: Copy + Into<u32>, const STORE: bool>(
-    row: &mut Row,
+unsafe fn move_lane<T: Element, const N: usize, const STORE: bool>(
+    rows: &mut [Row; 4],
+    lane: usize,
+    memory: *mut u8,
+) {
+    for (index, row) in rows.iter_mut().enumerate().take(N) {
+        // SAFETY: the caller vouches for the memory.
+        unsafe {
+            let value = memory.cast::<T>().add(index);
+            if STORE {
+                value.write_unaligned(T::truncate(row.0[lane % LANES]));
+            } else {
+                row.0[lane % LANES] = value.read_unaligned().into();
+            }
+        }
+    }
+}
+
+/// # Safety
+/// All lanes' values must follow each other from `first`.
+#[inline(always)]
+unsafe fn run<T: Element, const N: usize, const STORE: bool>(rows: &mut [Row; 4], first: *mut u8) {
+    for lane in 0..LANES {
+        // SAFETY: the caller vouches for the memory.
+        unsafe { move_lane::<T, N, STORE>(rows, lane, first.add(lane * N * size_of::<T>())) };
+    }
+}
+
+/// # Safety
+/// There must be `N` values at each active lane's offset.
+#[inline(never)]
+unsafe fn scattered<T: Element, const N: usize, const STORE: bool>(
+    rows: &mut [Row; 4],
     base: *mut u8,
     offsets: &Row,
     exec: u32,
 ) {
     for lane in active(exec) {
-        let value = &mut row.0[lane % LANES];
-        // SAFETY: the caller vouches for the memory, and a `T` is no larger than the value.
-        unsafe {
-            let memory = base.add(offsets.0[lane % LANES] as usize).cast::<T>();
-            if STORE {
-                memory.write_unaligned((&raw const *value).cast::<T>().read());
-            } else {
-                *value = memory.read_unaligned().into();
-            }
-        }
+        // SAFETY: the caller vouches for the memory.
+        unsafe { move_lane::<T, N, STORE>(rows, lane, base.add(offsets.0[lane % LANES] as usize)) };
     }
 }
 
@@ -219,7 +284,8 @@ fn access_each_lane(
         let wave_lane = lane + LANES * step.half as usize;
         let outcome = match place(wave, context, step, lane) {
             None => Ok(()),
-            Some(Place::Global(address)) if operation == Operation::Read && size == 4 => {
+            // Compilers widen aligned loads, so one may end in an allocation's last, partial dword.
+            Some(Place::Global(address)) if operation == Operation::Read && size >= 4 => {
                 context.read_widened(address, bytes, if address.is_multiple_of(4) { 3 } else { 0 })
             }
             Some(place) => context.transfer(wave, wave_lane, place, bytes, operation),
@@ -235,82 +301,6 @@ fn access_each_lane(
         }
     }
     Flow::Next
-}
-
-/// Applies `update` to the old value and the lane's two operands, the second of which follows the
-/// first in the third source unless the access is to LDS. The old value goes to the destination.
-#[inline(always)]
-pub(crate) fn atomic(
-    wave: &mut Wave,
-    context: &mut Context,
-    step: &Step,
-    update: impl Fn(u64, u64, u64) -> u64,
-) -> Flow {
-    let size = u32::from(step.parameter);
-    let words = size as usize / 4;
-    for lane in active(wave.sgpr(step.exec)) {
-        let lane = lane % LANES;
-        let value = |rows: &[Row]| match rows {
-            [low, high, ..] if words == 2 => u64::from(low.0[lane]) | u64::from(high.0[lane]) << 32,
-            _ => rows[0].0[lane].into(),
-        };
-        let data = wave.rows(step.sources[2]);
-        let second = if step.space == Space::Local { step.source(wave, 1) } else { &data[words..] };
-        let (first, second) = (value(data), value(second));
-        let wave_lane = lane + LANES * step.half as usize;
-        let old = match place(wave, context, step, lane) {
-            Some(place) => {
-                modify(wave, context, wave_lane, place, size, |old| update(old, first, second))
-            }
-            None => Ok(0),
-        };
-        match old {
-            Ok(old) => {
-                let rows = wave.rows_mut(step.dst);
-                rows[words - 1].0[lane] = (old >> 32) as u32;
-                rows[0].0[lane] = old as u32;
-            }
-            Err(cause) => return context.fail(cause, Some(wave_lane)),
-        }
-    }
-    Flow::Next
-}
-
-#[inline(always)]
-fn modify(
-    wave: &Wave,
-    context: &mut Context,
-    lane: usize,
-    place: Place,
-    size: u32,
-    update: impl Fn(u64) -> u64,
-) -> Result<u64, Cause> {
-    let pointer = context.locate(wave, lane, place, size, Operation::Write)?;
-    let (address, stride) = match place {
-        Place::Global(address) => (address, None),
-        Place::Local(offset) => (offset.into(), Some(1)),
-        Place::Private(offset) => (offset.into(), Some(LANES)),
-    };
-    if address & u64::from(size - 1) != 0 {
-        return Err(Cause::MisalignedAtomic { address });
-    }
-    // SAFETY: the access is in bounds and aligned. Only this thread sees LDS and private memory.
-    Ok(unsafe {
-        let low = pointer.cast::<u32>();
-        match (stride, size) {
-            (None, 4) => AtomicU32::from_ptr(low)
-                .update(SeqCst, SeqCst, |old| update(old.into()) as u32)
-                .into(),
-            (None, _) => AtomicU64::from_ptr(pointer.cast()).update(SeqCst, SeqCst, update),
-            (Some(_), 4) => low.replace(update((*low).into()) as u32).into(),
-            (Some(stride), _) => {
-                let old = u64::from(*low) | u64::from(*low.add(stride)) << 32;
-                let new = update(old);
-                (*low, *low.add(stride)) = (new as u32, (new >> 32) as u32);
-                old
-            }
-        }
-    })
 }
 
 /// Loads `parameter` bytes into scalar registers, from the first scalar operand plus the second.

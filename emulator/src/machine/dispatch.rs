@@ -17,7 +17,7 @@ use super::work_group::{Supervisor, Worker};
 use crate::{Cause, Fault, Gpu};
 
 /// Work-groups that all sleep may be waiting for one that has not started. They get further
-/// threads, up to this many.
+/// threads for a time, up to this many.
 const MOST_RESIDENT_GROUPS: usize = 256;
 const IDLE_POLLS_BEFORE_SLEEPING: u32 = 64;
 const MOST_GROUPS_IN_A_CLAIM: u64 = 64;
@@ -69,9 +69,9 @@ impl Workers {
             fault: OnceLock::new(),
         };
         if dispatch.groups == 1 {
-            dispatch.work(&mut self.own, None);
+            dispatch.work(0..0, &mut self.own, None);
         } else {
-            std::thread::scope(|scope| dispatch.work(&mut self.own, Some(scope)));
+            std::thread::scope(|scope| dispatch.work(0..0, &mut self.own, Some(scope)));
             self.spare.lock().truncate(dispatch.wanted_threads);
         }
         dispatch.fault.into_inner().map_or(Ok(()), Err)
@@ -89,11 +89,7 @@ struct Shift<'scope, 'env> {
 }
 
 impl Dispatch<'_> {
-    fn work<'scope>(&'scope self, worker: &mut Worker, scope: Option<&'scope Scope<'scope, '_>>) {
-        self.work_from(0..0, worker, scope);
-    }
-
-    fn work_from<'scope>(
+    fn work<'scope>(
         &'scope self,
         claimed: std::ops::Range<u64>,
         worker: &mut Worker,
@@ -120,6 +116,11 @@ impl Dispatch<'_> {
             if let Err(fault) = worker.run(&self.launch, group.map(|id| id as u32), &mut shift) {
                 _ = self.fault.set(fault);
             }
+            let shrink = |threads| (threads > self.wanted_threads).then(|| threads - 1);
+            if shift.claimed.is_empty() && self.threads.try_update(Relaxed, Relaxed, shrink).is_ok()
+            {
+                break;
+            }
         }
         worker.context.forget_regions();
     }
@@ -141,9 +142,8 @@ impl Shift<'_, '_> {
             reset_float_mode();
             let spare = dispatch.spare.lock().pop();
             let mut worker = spare.unwrap_or_else(Worker::new);
-            dispatch.work_from(claimed, &mut worker, Some(scope));
+            dispatch.work(claimed, &mut worker, Some(scope));
             dispatch.spare.lock().push(worker);
-            dispatch.threads.fetch_sub(1, Relaxed);
         });
         if started.is_ok() {
             self.claimed = 0..0;

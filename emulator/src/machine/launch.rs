@@ -7,7 +7,7 @@ use rocclr_elfio::{KernelDescriptor, Processor, UserSgprs};
 use super::access::SCRATCH_DESCRIPTOR;
 use super::context::{Context, LDS_BYTES};
 use super::program::Variant;
-use super::wave::{LANES, Mode, ONES, Row, Slot, Wave};
+use super::wave::{LANES, Mode, ONES, Row, SINK, Slot, Wave};
 use crate::isa::{EXEC, TTMP0};
 use crate::memory::{self, Region};
 use crate::{Cause, Gpu, Operation, WorkItem};
@@ -51,6 +51,8 @@ pub(crate) struct Launch {
     group_size: [u32; 3],
     pub(crate) group_counts: [u32; 3],
     user_sgprs: [u32; MAX_USER_SGPRS],
+    /// Where the three work-group IDs, the work-group information and the scratch offset go.
+    system_sgprs: [u8; 5],
 }
 
 fn require(condition: bool, complaint: impl FnOnce() -> String) -> Result<(), Cause> {
@@ -96,6 +98,7 @@ impl Launch {
             group_size,
             group_counts: [0, 1, 2].map(|axis| packet.grid_size[axis].div_ceil(group_size[axis])),
             user_sgprs: [0; MAX_USER_SGPRS],
+            system_sgprs: system_sgprs(&descriptor, processor),
         };
         launch.set_user_sgprs(packet.kernargs, origin, context)?;
         Ok(launch)
@@ -143,6 +146,10 @@ impl Launch {
         if self.variant.wave64 { 64 } else { 32 }
     }
 
+    pub(crate) fn waves(&self, items: usize) -> usize {
+        items.div_ceil(LANES).div_ceil(if self.variant.wave64 { 2 } else { 1 })
+    }
+
     /// The size of a work-group, which is smaller at the far edges of a non-uniform grid.
     pub(crate) fn shape(&self, group: [u32; 3]) -> [u32; 3] {
         [0, 1, 2].map(|axis| {
@@ -187,22 +194,15 @@ impl Launch {
         items: usize,
         ids: &[[Row; 3]],
     ) {
-        let (descriptor, lanes) = (&self.descriptor, self.wave_lanes());
+        let lanes = self.wave_lanes();
         (wave.pc, wave.mode, wave.index) = (self.entry, self.variant.mode, index as u32);
         wave.sgprs[..MAX_USER_SGPRS].copy_from_slice(&self.user_sgprs);
-        let mut next = descriptor.user_sgpr_count(self.processor) as u8;
-        let mut push = |is_wanted: bool, value: u32| {
-            wave.set_sgpr(next, value);
-            next += u8::from(is_wanted);
-        };
-        for (is_wanted, id) in descriptor.enables_work_group_id().into_iter().zip(group) {
-            push(is_wanted, id);
-        }
-        let waves = items.div_ceil(lanes) as u32;
-        let info = u32::from(index == 0) << 31 | (index as u32) << 20 | waves;
-        push(descriptor.enables_work_group_info(), info);
+        let info = u32::from(index == 0) << 31 | (index as u32) << 20 | self.waves(items) as u32;
         // Each wave's scratch has a base of its own, so its offset is 0.
-        push(descriptor.enables_private_segment(), 0);
+        let values = [group[0], group[1], group[2], info, 0];
+        for (register, value) in self.system_sgprs.into_iter().zip(values) {
+            wave.set_sgpr(register, value);
+        }
         if self.processor.work_group_ids_in_ttmps {
             wave.set_sgpr(TTMP0 + 7, group[1] & 0xffff | group[2] << 16);
             wave.set_sgpr(TTMP0 + 8, (index as u32) << 25);
@@ -219,6 +219,13 @@ impl Launch {
             }
         }
     }
+}
+
+fn system_sgprs(descriptor: &KernelDescriptor, processor: &Processor) -> [u8; 5] {
+    let mut free = descriptor.user_sgpr_count(processor) as u8..;
+    let [x, y, z] = descriptor.enables_work_group_id();
+    [x, y, z, descriptor.enables_work_group_info(), descriptor.enables_private_segment()]
+        .map(|is_wanted| if is_wanted { free.next().unwrap_or(SINK) } else { SINK })
 }
 
 fn check(

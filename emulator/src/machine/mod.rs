@@ -1,6 +1,7 @@
 //! The machine that runs kernels: waves, the steps that instructions become, and their scheduling.
 
 pub(crate) mod access;
+pub(crate) mod atomic;
 pub(crate) mod context;
 pub(crate) mod dispatch;
 pub(crate) mod lanes;

@@ -236,6 +236,11 @@ pub(crate) mod x86 {
     impl Simd for Avx512 {
         #[inline(always)]
         unsafe fn merge(dst: &mut Row, value: &Row, mask: u32) {
+            // Later loads get a whole store's data sooner than a masked one's.
+            if mask == u32::MAX {
+                return *dst = *value;
+            }
+            std::hint::cold_path();
             let ([a, b], [x, y]) = (must_cast_mut::<_, [__m512i; 2]>(dst), *halves(value));
             // SAFETY: the caller has the features.
             unsafe {

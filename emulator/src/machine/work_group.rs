@@ -82,7 +82,7 @@ impl Worker {
         }
         let items = shape.iter().product::<u32>() as usize;
         // A wave that ends in its first turn leaves its seat, warm in the cache, to the next.
-        for index in 0..items.div_ceil(launch.wave_lanes()) {
+        for index in 0..launch.waves(items) {
             let mut seat = self.seat(launch)?;
             launch.start(&mut seat.wave, group, index, items, &self.ids);
             self.resident.push((seat, false));

@@ -3,10 +3,9 @@
 use half::{bf16, f16};
 
 use super::float::{double, single};
-use crate::machine::access::atomic;
-use crate::machine::context::Context;
-use crate::machine::step::{Flow, Handler, Step};
-use crate::machine::wave::Wave;
+use crate::machine::atomic::atomic;
+use crate::machine::simd::{Portable, multiversion};
+use crate::machine::step::{Handler, Step};
 
 /// The number formats that atomics tell apart. Their width is a matter of the access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +55,7 @@ pub(crate) fn meaning(stem: &str, number: Number, bytes: u8) -> Option<Step> {
         ("max", Signed) if bytes == 4 => |old, a, _| (old as i32).max(a as i32) as u64,
         ("min", Signed) => |old, a, _| (old as i64).min(a as i64) as u64,
         ("max", Signed) => |old, a, _| (old as i64).max(a as i64) as u64,
-        ("add", _) => return Some(Step::new(add as Handler)),
+        ("add", _) => return Some(Step::new(add())),
         ("sub", _) => |old, a, _| old.wrapping_sub(a),
         ("rsub", _) => |old, a, _| a.wrapping_sub(old),
         ("csub" | "sub_clamp", _) => |old, a, _| old.saturating_sub(a),
@@ -73,12 +72,16 @@ pub(crate) fn meaning(stem: &str, number: Number, bytes: u8) -> Option<Step> {
         ("cmpswap", _) => |old, new, expected| if old == expected { new } else { old },
         _ => return None,
     };
-    Some(Step::with_action(move |wave, context, step| atomic(wave, context, step, update)))
+    Some(Step::with_action(move |wave, context, step| {
+        atomic::<Portable>(wave, context, step, update)
+    }))
 }
 
 /// By far the most common, so it has its own copy of the loop.
-fn add(wave: &mut Wave, context: &mut Context, step: &Step) -> Flow {
-    atomic(wave, context, step, |old, a, _| old.wrapping_add(a))
+fn add() -> Handler {
+    multiversion!(<S> |wave, context, step| {
+        atomic::<S>(wave, context, step, |old, a, _| old.wrapping_add(a))
+    })
 }
 
 fn pairwise(a: u64, b: u64, operation: fn(u16, u16) -> u16) -> u64 {

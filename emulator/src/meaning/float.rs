@@ -332,7 +332,16 @@ pub(super) fn irregular(name: &str) -> Option<Meaning> {
         "dot2_f32_f16" | "dot2c_f32_f16" | "dot2acc_f32_f16" => {
             into_single(slow!(|a: u32, b: u32, c: f32| dot(a, b, c, half) as f32))
         }
-        "dot2_f32_bf16" => into_single(slow!(|a: u32, b: u32, c: f32| dot(a, b, c, brain) as f32)),
+        "dot2_f32_bf16" | "dot2acc_f32_bf16" => {
+            into_single(slow!(|a: u32, b: u32, c: f32| dot(a, b, c, brain) as f32))
+        }
+        "dot2_bf16_bf16" => Meaning::new(
+            Type::B16,
+            &[B32, B32, Type::B16],
+            slow!(|a: u32, b: u32, c: u32| u32::from(
+                bf16::from_f64(dot(a, b, f32::from_bits(c << 16), brain)).to_bits()
+            )),
+        ),
         "dot2_f16_f16" => Meaning::new(
             RawF16,
             &[B32, B32, F16],

@@ -175,7 +175,14 @@ fn wide(stem: &str, of: Type) -> Option<Meaning> {
     let shift = |run| Meaning::new(of, &[B32, of], run);
     Some(match stem {
         "mov" => Meaning::uniform(of, 1, fast!(|a: u64| a)),
-        "lshlrev" => shift(fast!(|count: u32, a: u64| a.wrapping_shl(count))),
+        // Most addresses pass through this, so it avoids interleaving the two rows.
+        "lshlrev" => shift(fast!(|count: u32, a: u64| {
+            let low = (a as u32).wrapping_shl(count);
+            let high =
+                ((a >> 32) as u32).wrapping_shl(count) | (a as u32 >> 1).wrapping_shr(!count);
+            let (low, high) = if count & 32 == 0 { (low, high) } else { (0, low) };
+            u64::from(low) | u64::from(high) << 32
+        })),
         "lshrrev" => shift(fast!(|count: u32, a: u64| a.wrapping_shr(count))),
         "ashrrev" => shift(fast!(|count: u32, a: i64| a.wrapping_shr(count))),
         "lshl_add" => Meaning::new(

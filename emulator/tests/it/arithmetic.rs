@@ -37,10 +37,10 @@ static INPUTS: LazyLock<Vec<u64>> = LazyLock::new(|| {
 static EXPECTED: LazyLock<Vec<u64>> = LazyLock::new(|| {
     let folder = tempfile::tempdir().unwrap();
     let (object, program) = (folder.path().join("kernels.o"), folder.path().join("host"));
-    let mut clang = Command::new("clang-19");
+    let mut clang = support::llvm("clang");
     clang.args(["-x", "cl", "-cl-std=CL2.0", "-O1", "-w", "-fwrapv", "-c", "-", "-o"]).arg(&object);
     support::output(&mut clang, SOURCE.as_bytes());
-    let mut clang = Command::new("clang-19");
+    let mut clang = support::llvm("clang");
     clang.args(["-Wall", "-Wextra", "-Werror", &format!("-DFUNCTIONS={FUNCTIONS}")]).arg(&object);
     clang.args(["-x", "c", "-", "-lm", "-o"]).arg(&program);
     support::output(&mut clang, include_bytes!("kernels/host.c"));

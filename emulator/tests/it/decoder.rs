@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::process::Command;
 
 use half::f16;
 use rocclr_elfio::CodeObject;
@@ -12,7 +11,7 @@ use crate::support::{self, INSTRUCTION_SETS, Target};
 
 /// An instruction's mnemonic and operands, without the spelling that ours and LLVM's differ in.
 fn tokens(text: &str) -> Vec<String> {
-    let text = ["_e32", "_e64", "_sdwa", "_dpp", ".l"]
+    let text = ["_e32", "_e64", "_sdwa", "_dpp", ".l", ".h", "lit("]
         .iter()
         .fold(text.to_owned(), |text, it| text.replace(it, ""));
     let text = text.split(" op_sel").next().unwrap().split(" neg_").next().unwrap();
@@ -119,7 +118,7 @@ impl Tally {
 
     fn add_object(&mut self, target: Target, object: &[u8]) {
         let gpu = Gpu::new(target.name).unwrap();
-        let mut objdump = Command::new("llvm-objdump-19");
+        let mut objdump = support::llvm("llvm-objdump");
         objdump.args(["-d", "-"]).args((target.lanes == 64).then_some("--mattr=+wavefrontsize64"));
         for line in String::from_utf8(support::output(&mut objdump, object)).unwrap().lines() {
             let Some((text, encoding)) = line.split_once("// ") else { continue };
@@ -233,7 +232,7 @@ fn every_opcode_is_named_as_llvm_names_it() {
         });
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, input).unwrap();
-        let mut mc = Command::new("llvm-mc-19");
+        let mut mc = support::llvm("llvm-mc");
         // It fails because many probes are no instructions.
         let listing = mc
             .args(["-disassemble", "-triple=amdgcn", "-mcpu", processor])
@@ -248,6 +247,7 @@ fn every_opcode_is_named_as_llvm_names_it() {
                 tally.add(&gpu, lanes, bytes, theirs);
             }
         }
+        println!("not modelled on {processor}: {:?}", tally.unmodelled.keys());
         assert!(tally.instructions > 2000, "LLVM decoded only {}", tally.instructions);
         tally.assert_agreement(processor);
     }

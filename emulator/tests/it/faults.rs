@@ -14,7 +14,7 @@ const KERNELS: &str = "
     kernel void misaligned(global char *out) { __atomic_fetch_add((global uint *)(out + 2), 1, 0); }
     kernel void trap(global uint *out) { if (LOCAL == 5) __builtin_trap(); }
     kernel void cube(global float *out) { *out = __builtin_amdgcn_cubeid(*out, 1, 2); }
-    kernel void leap(ulong to) { __asm volatile(\"s_setpc_b64 %0\" :: \"s\"(to)); }
+    kernel void leap(void) { __asm volatile(\"s_setpc_b64 %0\" :: \"s\"(__builtin_amdgcn_dispatch_ptr())); }
     kernel void forever(volatile global uint *out) { for (;;) *out = 1; }";
 
 fn programs() -> impl Iterator<Item = Program> {
@@ -61,7 +61,7 @@ fn each_kind_of_mistake_has_its_own_message() {
             ("misaligned", [out.address(), 0], "misaligned atomic"),
             ("trap", [0, 0], "s_trap 2"),
             ("cube", [out.address(), 0], "does not model v_cubeid_f32"),
-            ("leap", [out.address(), 0], "forbidden instruction fetch"),
+            ("leap", [0, 0], "forbidden instruction fetch"),
         ] {
             let message = program.try_run(kernel, 64, 64, &arguments).unwrap_err().to_string();
             assert!(message.contains(expected), "{kernel}: {message}");

@@ -121,6 +121,8 @@ fn the_other_half_of_a_16_bit_result_depends_on_the_generation() {
             ("v_mad_u16 v11, v11, 1, v10 op_sel:[1,0,0,1]", |lane| (0x1234 + lane) << 16 | 0xabcd),
         ],
     );
+    // v_swap_b16 v11.h, v11.l
+    check(&[GFX1100], &[(".long 0x7f16cd0b", |_| 0xabcd_1234)]);
     // v_cvt_f16_u16 v11.h, v10.l
     check(
         &[GFX1100],

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rocclr_elfio::KernelDescriptor;
-use rocclr_emulator::{Access, Allocation, Gpu, WaitError};
+use rocclr_emulator::{Access, Allocation, Cause, Gpu, WaitError};
 
 use crate::support::{INSTRUCTION_SETS, Packet, finish, submit, zeros};
 
@@ -36,7 +36,6 @@ fn any_bytes_decode_to_something_that_fits_in_them() {
     }
 }
 
-/// A panic on the queue's thread would leave the packet unfinished.
 #[test]
 fn random_programs_end_fault_or_can_be_stopped() {
     let (mut random, kernargs) = (fastrand::Rng::with_seed(rounds()), zeros(64));
@@ -64,7 +63,9 @@ fn random_programs_end_fault_or_can_be_stopped() {
             let index = submit(&queue, Packet { lds_size: 1 << 16, private_size: 64, ..packet });
             if let Err(WaitError::Timeout) = queue.wait(index, Some(Duration::from_millis(5))) {
                 queue.stop();
-                _ = finish(&queue, index);
+            }
+            if let Err(fault) = finish(&queue, index) {
+                assert_ne!(fault.cause, Cause::Internal, "{code:x?}");
             }
         }
     }

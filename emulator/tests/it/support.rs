@@ -32,6 +32,14 @@ pub(crate) const TARGETS: [Target; 7] =
 pub(crate) const INSTRUCTION_SETS: [&str; 9] =
     ["gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1150", "gfx1201"];
 
+/// One of LLVM 19's tools, or of those in the folder that `ROCCLR_TEST_LLVM` names.
+pub(crate) fn llvm(tool: &str) -> Command {
+    match std::env::var_os("ROCCLR_TEST_LLVM") {
+        Some(folder) => Command::new(std::path::Path::new(&folder).join(tool)),
+        None => Command::new(format!("{tool}-19")),
+    }
+}
+
 /// What `command` prints when given `input`.
 #[track_caller]
 pub(crate) fn output(command: &mut Command, input: &[u8]) -> Vec<u8> {
@@ -49,7 +57,7 @@ pub(crate) fn output(command: &mut Command, input: &[u8]) -> Vec<u8> {
 /// A code object from OpenCL C that uses no library, or from assembly.
 pub(crate) fn build(target: Target, language: &str, source: &str, options: &str) -> Vec<u8> {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let mut clang = Command::new("clang-19");
+    let mut clang = llvm("clang");
     clang.args(["--target=amdgcn-amd-amdhsa", "-nogpulib", "-w", "-x", language, "-", "-o"]);
     clang.arg(file.path()).arg(format!("-mcpu={}", target.name)).args(options.split_whitespace());
     output(clang.args((target.lanes == 64).then_some("-mwavefrontsize64")), source.as_bytes());
