@@ -17,18 +17,18 @@ const KERNELS: &str = "
     }";
 
 /// gfx900 stands in as the wave64 GPU for those that have no images.
-fn benches() -> impl Iterator<Item = Bench> {
+pub(crate) fn benches(text: &str, options: &str) -> impl Iterator<Item = Bench> {
     let with_images =
         |gpu: Gpu| if gpu.info().images { gpu } else { rocclr::open_gpu("emu:gfx900").unwrap() };
     gpus()
         .into_iter()
         .map(with_images)
-        .map(|gpu| Bench::new(gpu, Source::opencl("test.cl", KERNELS), ""))
+        .map(move |gpu| Bench::new(gpu, Source::opencl("test.cl", text), options))
 }
 
 #[test]
 fn a_static_sampler_wraps_and_formats_convert() {
-    for bench in benches() {
+    for bench in benches(KERNELS, "") {
         let shape = ImageShape::D2 { width: 16, height: 16 };
         let image = |order| {
             bench.gpu.image(shape, ImageFormat { order, channel: ChannelType::Unorm8 }).unwrap()
@@ -48,7 +48,7 @@ fn a_static_sampler_wraps_and_formats_convert() {
 
 #[test]
 fn a_sampler_argument_filters_and_clamps() {
-    for bench in benches() {
+    for bench in benches(KERNELS, "") {
         let format = ImageFormat { order: ChannelOrder::R, channel: ChannelType::Float };
         let image = bench.gpu.image(ImageShape::D2 { width: 2, height: 2 }, format).unwrap();
         bench.stream.write_image(&image, &[1f32, 2.0, 4.0, 8.0]).unwrap();

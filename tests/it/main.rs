@@ -1,6 +1,7 @@
 //! Kernels built, loaded and run through the `rocclr` crate, on every GPU of [`support::gpus`].
 
 mod allocations;
+mod device_library;
 mod enqueue;
 mod examples;
 mod failures;
