@@ -225,6 +225,14 @@ impl<'m> Function<'m> {
         if vector.ty.lanes() == 1 {
             return element.clone();
         }
+        // LLVM 15 miscompiles the insertion of a byte at an index that is not constant.
+        if vector.ty.bits() == 8 && index.text.starts_with('%') {
+            let lanes = vector.ty.lanes();
+            let all: Vec<Value> = (0..lanes).map(|lane| index.like(lane.into())).collect();
+            let all = Value::list(index.ty.times(lanes), "<", ">", &all);
+            let chosen = self.compare("eq", &self.splat(index, lanes), &all);
+            return self.select(&chosen, &self.splat(element, lanes), vector);
+        }
         self.instruction(vector.ty, format_args!("insertelement {vector}, {element}, {index}"))
     }
 
