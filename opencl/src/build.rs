@@ -146,7 +146,9 @@ pub(crate) fn clBuildProgram(
     let request = Request::new(options, notify, data)?;
     let inputs: Vec<program::Program> = match &program.origin {
         Origin::Source(text) => vec![source(text).into(); program.devices.len()],
-        Origin::Il(binary) => vec![binary.into(); program.devices.len()],
+        Origin::Il { specialized, .. } => {
+            vec![specialized.lock().clone().into(); program.devices.len()]
+        }
         Origin::Binaries(binaries) => binaries.iter().map(Into::into).collect(),
         Origin::Link => return fail(CL_INVALID_OPERATION, "the program was made by linking"),
     };
@@ -182,7 +184,7 @@ pub(crate) fn clCompileProgram(
     };
     let input: program::Program = match &program.origin {
         Origin::Source(text) => names.iter().zip(headers).try_fold(source(text), add)?.into(),
-        Origin::Il(binary) => binary.into(),
+        Origin::Il { specialized, .. } => specialized.lock().clone().into(),
         _ => return fail(CL_INVALID_OPERATION, "the program has neither source nor IL"),
     };
     request.run(program, &devices, &COMPILE, |_, device| {

@@ -115,6 +115,7 @@ pub(crate) static TABLE: cl_icd_dispatch = cl_icd_dispatch {
     clCreateProgramWithBinary: create(program::clCreateProgramWithBinary),
     clCreateProgramWithIL: create(program::clCreateProgramWithIL),
     clCreateProgramWithBuiltInKernels: create(program::clCreateProgramWithBuiltInKernels),
+    clSetProgramSpecializationConstant: status(program::clSetProgramSpecializationConstant),
     clRetainProgram: status(retain::<program::Program>),
     clReleaseProgram: status(release::<program::Program>),
     clGetProgramInfo: query(program::clGetProgramInfo),
@@ -143,7 +144,6 @@ pub(crate) static TABLE: cl_icd_dispatch = cl_icd_dispatch {
 
     clSetCommandQueueProperty: Absent::ABSENT,
     clSetProgramReleaseCallback: Absent::ABSENT,
-    clSetProgramSpecializationConstant: Absent::ABSENT,
     clEnqueueNativeKernel: Absent::ABSENT,
     clCreateSubDevicesEXT: Absent::ABSENT,
     clRetainDeviceEXT: Absent::ABSENT,

@@ -8,6 +8,7 @@ use opencl_sys::*;
 use parking_lot::Mutex;
 use rocclr::elfio::{KernelKind, KernelMetadata};
 use rocclr::program::{Binary, BinaryType, Executable, Library, Plan};
+use rocclr::spirv::{self, SpecializeError};
 use rocclr::{Gpu, Module};
 
 use crate::context::Context;
@@ -28,7 +29,10 @@ pub(crate) struct Program {
 
 pub(crate) enum Origin {
     Source(Vec<u8>),
-    Il(Binary),
+    Il {
+        given: Binary,
+        specialized: Mutex<Binary>,
+    },
     /// One for each device.
     Binaries(Vec<Binary>),
     Link,
@@ -202,7 +206,31 @@ pub(crate) fn clCreateProgramWithIL(
     let is_il = binary.binary_type() == BinaryType::Intermediate;
     ensure(is_il, CL_INVALID_VALUE, "it is not in an intermediate language")?;
     let devices = context.devices.clone();
-    Ok(Program::new(context, devices, Origin::Il(binary)))
+    Ok(Program::new(
+        context,
+        devices,
+        Origin::Il { specialized: binary.clone().into(), given: binary },
+    ))
+}
+
+pub(crate) fn clSetProgramSpecializationConstant(
+    program: &Object<Program>,
+    id: cl_uint,
+    size: usize,
+    value: In<c_void>,
+) -> Result {
+    let Origin::Il { specialized, .. } = &program.origin else {
+        return fail(CL_INVALID_PROGRAM, "the program was not made from an IL");
+    };
+    let (mut binary, value) = (specialized.lock(), value.cast());
+    let changed = spirv::specialize(binary.bytes(), id, value.slice(size).unwrap_or_default());
+    let changed = changed.or_else(|why| match why {
+        SpecializeError::Invalid(_) => fail(CL_INVALID_PROGRAM, why),
+        SpecializeError::UnknownId(_) => fail(CL_INVALID_SPEC_ID, why),
+        SpecializeError::WrongSize { .. } => fail(CL_INVALID_VALUE, why),
+    })?;
+    *binary = Binary::new(binary.name(), changed).or_else(|why| fail(CL_INVALID_PROGRAM, why))?;
+    Ok(())
 }
 
 pub(crate) fn clCreateProgramWithBinary(
@@ -263,7 +291,7 @@ pub(crate) fn clGetProgramInfo(program: &Object<Program>, name: cl_program_info)
         (CL_PROGRAM_DEVICES, _) => Answer::handles(program.devices.iter().map(|device| &**device)),
         (CL_PROGRAM_SOURCE, Origin::Source(source)) => Answer::text(source),
         (CL_PROGRAM_SOURCE, _) => "".into(),
-        (CL_PROGRAM_IL, Origin::Il(binary)) => Answer::list(binary.bytes()),
+        (CL_PROGRAM_IL, Origin::Il { given, .. }) => Answer::list(given.bytes()),
         (CL_PROGRAM_IL, _) => Answer::EMPTY,
         (CL_PROGRAM_BINARY_SIZES, _) => {
             let size = |product: &Option<Product>| product.as_ref().map_or(0, |p| p.bytes().len());

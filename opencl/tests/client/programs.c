@@ -54,6 +54,26 @@ void every_stage_survives_being_stored(void) {
   REFUSED(CL_INVALID_OPERATION, clLinkProgram, context, 0, NULL, "", 1, &whole, NULL, NULL);
 }
 
+void spir_v_builds_with_its_specialization_constants(void) {
+  FILE *assembler = popen(
+      "echo 'OpCapability Addresses OpCapability Kernel OpMemoryModel Physical64 OpenCL"
+      " OpEntryPoint Kernel %main \"answer\" OpDecorate %value SpecId 7"
+      " %void = OpTypeVoid %int = OpTypeInt 32 0 %pointer = OpTypePointer CrossWorkgroup %int"
+      " %type = OpTypeFunction %void %pointer %value = OpSpecConstant %int 1"
+      " %main = OpFunction %void None %type %out = OpFunctionParameter %pointer %start = OpLabel"
+      " OpStore %out %value OpReturn OpFunctionEnd' | spirv-as --target-env spv1.2 -o - -", "r");
+  char module[1024];
+  size_t size = fread(module, 1, sizeof module, assembler);
+  OK(pclose(assembler));
+  cl_program program = OWN(clReleaseProgram, MAKE(clCreateProgramWithIL, context, module, size));
+  EXPECT(CL_INVALID_SPEC_ID, clSetProgramSpecializationConstant(program, 8, 4, &(cl_int){5}));
+  EXPECT(CL_INVALID_VALUE, clSetProgramSpecializationConstant(program, 7, 8, &(cl_long){5}));
+  OK(clSetProgramSpecializationConstant(program, 7, 4, &(cl_int){42}));
+  OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+  EXPECT(42, result_of(kernel_in(program, "answer"), 1));
+  CHECK(!memcmp(module, TEXT(clGetProgramInfo, program, CL_PROGRAM_IL), size));
+}
+
 void failed_builds_say_why_and_can_be_retried(void) {
   cl_program program = program_of(ANSWER);
   EXPECT(CL_INVALID_BUILD_OPTIONS, clBuildProgram(program, 0, NULL, "-cl-mad-enabel", NULL, NULL));

@@ -85,6 +85,7 @@ cases! {
     }
     programs {
         every_stage_survives_being_stored
+        spir_v_builds_with_its_specialization_constants
         failed_builds_say_why_and_can_be_retried
         sources_build_however_they_were_saved
         offline_devices_build_but_do_not_run
