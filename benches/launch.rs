@@ -25,7 +25,7 @@ fn launch_once(
     kernel: &Kernel,
     [a, b, c, d]: &[Buffer<f32>; 4],
 ) -> Result<(), RunError> {
-    let grid = std::hint::black_box(Grid::new(64).local(64));
+    let grid = Grid::new(std::hint::black_box(64)).local(64);
     // SAFETY: with a count of zero the kernel touches nothing.
     unsafe { stream.launch(kernel, grid, args![a, b, c, d, 0, 2f32, 0i64, 1u32]) }
 }

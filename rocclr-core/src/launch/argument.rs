@@ -57,7 +57,7 @@ pub struct Object {
     pub(crate) kind: ObjectKind,
     pub(crate) address: u64,
     /// The [`Environment::owner`](super::Environment::owner) that made it; zero if unknown.
-    pub(crate) owner: u32,
+    pub(crate) owner: u64,
 }
 
 impl Object {

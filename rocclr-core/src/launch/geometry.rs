@@ -1,5 +1,7 @@
 //! Checks a grid against a kernel, and chooses the work-group size where none was given.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::{Extent, Grid, Refusal};
 
 /// What a kernel and its device allow of a work-group's shape.
@@ -17,76 +19,86 @@ pub(super) struct GroupRules {
     pub image_tile: Option<u32>,
 }
 
-/// A grid that has passed every check. Unused dimensions have size 1 and offset 0.
-#[derive(Clone, Copy, Debug)]
+/// A grid that has passed every check, as hidden arguments carry it. Unused dimensions have size 1
+/// and offset 0. The layout is V5's only so that neighbouring arguments merge into one copy.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub(super) struct Geometry {
-    pub dimensions: u16,
-    pub global: [u32; 3],
-    pub local: [u16; 3],
-    pub offset: [u64; 3],
+    /// Only full groups count: the kernel adds the partial one itself.
+    pub block_count: [u32; 3],
+    pub group_size: [u16; 3],
+    pub remainder: [u16; 3],
+    /// Always zero.
+    pub gap: [u64; 2],
+    pub global_offset: [u64; 3],
+    pub dimensions: u64,
+    pub dynamic_lds_size: u64,
 }
 
 impl GroupRules {
-    #[inline]
-    pub(super) fn resolve(&self, grid: &Grid) -> Result<Geometry, Refusal> {
-        let Extent { dimensions, sizes } = grid.global;
+    /// Fills in all of `geometry` but the LDS size and the gap.
+    #[inline(always)]
+    pub(super) fn resolve(&self, grid: &Grid, geometry: &mut Geometry) -> Result<(), Box<Refusal>> {
+        let Extent { dimensions, sizes: global } = grid.global;
         if !(1..=3).contains(&dimensions) {
-            return Err(Refusal::Dimensions(dimensions));
+            return refuse(|| Refusal::Dimensions(dimensions));
         }
-        if sizes.iter().any(|&size| size == 0 || size > u32::MAX.into()) {
-            return Err(Refusal::GlobalSize(grid.global));
+        if (global[0] | global[1] | global[2]) > u32::MAX.into() || global.contains(&0) {
+            return refuse(|| Refusal::GlobalSize(grid.global));
         }
-        let global = sizes.map(|size| size as u32);
-        let same_dimensions = |what, given: &Extent| {
-            if given.dimensions == dimensions {
-                return Ok(());
-            }
-            Err(Refusal::MixedDimensions { what, given: given.dimensions, global: dimensions })
-        };
-
-        let mut offset = [0; 3];
-        if let Some(given) = &grid.offset {
-            same_dimensions("offset", given)?;
-            for axis in 0..dimensions {
-                offset[axis] = given.sizes[axis];
-                if offset[axis].checked_add(sizes[axis]).is_none() {
-                    return Err(Refusal::OffsetOverflow { axis });
-                }
-            }
+        geometry.dimensions = dimensions as u64;
+        if let Some(offset) = &grid.offset {
+            geometry.global_offset = checked_offset(offset, &grid.global)?;
         }
 
-        let required = self.required.map(|sizes| Extent {
-            dimensions,
-            sizes: std::array::from_fn(|axis| {
-                if axis < dimensions { sizes[axis] } else { 1 }.into()
-            }),
-        });
-        let local = match (grid.local, required) {
-            (Some(given), required) => {
-                same_dimensions("work-group size", &given)?;
-                if let Some(required) = required.filter(|required| *required != given) {
-                    return Err(Refusal::NotRequiredSize { given, required });
-                }
-                given
-            }
-            (None, Some(required)) => required,
-            (None, None) => {
-                Extent { dimensions, sizes: self.choose(dimensions, global).map(u64::from) }
+        let settled;
+        let local = match &grid.local {
+            Some(given) if given.dimensions == dimensions && self.required.is_none() => given,
+            _ => {
+                settled = self.settle(grid)?;
+                &settled
             }
         };
+        let [x, y, z] = local.sizes;
+        if x == 0 || y == 0 || z == 0 {
+            return refuse(|| Refusal::EmptyGroup(*local));
+        }
+        if (x | y | z) > u16::MAX.into() || x * y * z > self.max_size.into() {
+            let (items, limit) = (|| x.saturating_mul(y).saturating_mul(z), self.max_size);
+            return refuse(|| Refusal::GroupTooLarge { local: *local, items: items(), limit });
+        }
+        let mut partial = 0;
+        for (axis, size) in [x, y, z].into_iter().enumerate() {
+            let (whole, size) = (global[axis] as u32, u32::from(size as u16));
+            geometry.group_size[axis] = size as u16;
+            geometry.block_count[axis] = whole / size;
+            geometry.remainder[axis] = (whole % size) as u16;
+            partial |= whole % size;
+        }
+        if partial != 0 && self.uniform {
+            return refuse(|| Refusal::NotUniform { global: grid.global, local: *local });
+        }
+        Ok(())
+    }
 
-        let items = local.sizes.iter().fold(1u64, |items, &size| items.saturating_mul(size));
-        if items == 0 {
-            return Err(Refusal::EmptyGroup(local));
+    /// The work-group size where the kernel requires one, or the caller gave none that fits.
+    #[inline(never)]
+    fn settle(&self, grid: &Grid) -> Result<Extent, Box<Refusal>> {
+        let Extent { dimensions, sizes: global } = grid.global;
+        let sizes = match self.required {
+            Some(sizes) => {
+                std::array::from_fn(|axis| if axis < dimensions { sizes[axis] } else { 1 })
+            }
+            None => self.choose(dimensions, global.map(|size| size as u32)),
+        };
+        let required = Extent { dimensions, sizes: sizes.map(u64::from) };
+        if let Some(given) = grid.local {
+            same_dimensions("work-group size", &given, &grid.global)?;
+            if given != required {
+                return refuse(|| Refusal::NotRequiredSize { given, required });
+            }
         }
-        if items > self.max_size.into() {
-            return Err(Refusal::GroupTooLarge { local, items, limit: self.max_size });
-        }
-        let group = local.sizes.map(|size| size as u16);
-        if self.uniform && (0..3).any(|axis| !global[axis].is_multiple_of(group[axis].into())) {
-            return Err(Refusal::NotUniform { global: grid.global, local });
-        }
-        Ok(Geometry { dimensions: dimensions as u16, global, local: group, offset })
+        Ok(required)
     }
 
     /// The size that AMD's runtime picks, kept within the kernel's limit.
@@ -120,4 +132,35 @@ impl GroupRules {
         }
         local
     }
+}
+
+#[inline(never)]
+fn checked_offset(offset: &Extent, global: &Extent) -> Result<[u64; 3], Box<Refusal>> {
+    same_dimensions("offset", offset, global)?;
+    let first =
+        std::array::from_fn(|axis| if axis < global.dimensions { offset.sizes[axis] } else { 0 });
+    match (0..3).find(|&axis| first[axis].checked_add(global.sizes[axis]).is_none()) {
+        Some(axis) => refuse(|| Refusal::OffsetOverflow { axis }),
+        None => Ok(first),
+    }
+}
+
+fn same_dimensions(
+    what: &'static str,
+    given: &Extent,
+    global: &Extent,
+) -> Result<(), Box<Refusal>> {
+    let (given, global) = (given.dimensions, global.dimensions);
+    if given == global {
+        Ok(())
+    } else {
+        refuse(|| Refusal::MixedDimensions { what, given, global })
+    }
+}
+
+/// Keeps the making of a refusal off the path of a launch that is accepted.
+#[inline(always)]
+fn refuse<T>(reason: impl FnOnce() -> Refusal) -> Result<T, Box<Refusal>> {
+    std::hint::cold_path();
+    Err(Box::new(reason()))
 }

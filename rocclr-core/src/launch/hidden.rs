@@ -12,7 +12,8 @@ use rocclr_elfio::{ArgumentKind, HiddenKind, KernelMetadata};
 use super::geometry::Geometry;
 
 /// What a kernel can learn about its queue.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 pub struct QueueAddresses {
     /// The queue's `amd_queue_t`.
     pub queue: u64,
@@ -23,7 +24,8 @@ pub struct QueueAddresses {
 }
 
 /// The device addresses that hidden arguments carry. Zero says that a service is absent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 pub struct Environment {
     /// The queue that the packet goes to.
     pub queue: QueueAddresses,
@@ -31,48 +33,37 @@ pub struct Environment {
     pub printf_buffer: u64,
     /// The buffer for calls to the host.
     pub hostcall_buffer: u64,
+    /// The state of a cooperative launch.
+    pub multigrid_sync: u64,
     /// The state of the device's `malloc`.
     pub heap: u64,
     /// The queue for child kernels.
     pub default_queue: u64,
     /// The record that stands for this launch as a parent.
     pub completion_action: u64,
-    /// The state of a cooperative launch.
-    pub multigrid_sync: u64,
     /// Identifies the GPU, so that another's buffers are refused. Zero where the caller manages them.
-    pub owner: u32,
+    pub owner: u64,
 }
 
-/// Every hidden value. The order is V5's only so that neighbours merge into one copy.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Values {
-    block_count: [u32; 3],
-    group_size: [u16; 3],
-    remainder: [u16; 3],
-    global_offset: [u64; 3],
-    grid_dims: u64,
-    printf_buffer: u64,
-    hostcall_buffer: u64,
-    multigrid_sync: u64,
-    heap: u64,
-    default_queue: u64,
-    completion_action: u64,
-    dynamic_lds_size: u64,
-    private_base: u32,
-    shared_base: u32,
-    queue: u64,
+/// Where a hidden argument's value is found.
+enum Source {
+    Nowhere,
+    Geometry(Range<usize>),
+    Environment(Range<usize>),
 }
 
-/// The bytes of [`Values`] that hold an argument.
-fn source(kind: HiddenKind) -> Range<usize> {
-    let element = |array: usize, size: usize, axis: usize| (array + axis * size, size);
-    let block_count = |axis| element(offset_of!(Values, block_count), 4, axis);
-    let group_size = |axis| element(offset_of!(Values, group_size), 2, axis);
-    let remainder = |axis| element(offset_of!(Values, remainder), 2, axis);
-    let global_offset = |axis| element(offset_of!(Values, global_offset), 8, axis);
-    let (start, size) = match kind {
-        HiddenKind::None => (0, 0),
+fn source(kind: HiddenKind) -> Source {
+    let geometry = |array: usize, size: usize, axis: usize| {
+        Source::Geometry(array + axis * size..array + (axis + 1) * size)
+    };
+    let block_count = |axis| geometry(offset_of!(Geometry, block_count), 4, axis);
+    let group_size = |axis| geometry(offset_of!(Geometry, group_size), 2, axis);
+    let remainder = |axis| geometry(offset_of!(Geometry, remainder), 2, axis);
+    let global_offset = |axis| geometry(offset_of!(Geometry, global_offset), 8, axis);
+    let address = |at: usize| Source::Environment(at..at + 8);
+    let high_half = |at: usize| Source::Environment(at + 4..at + 8);
+    match kind {
+        HiddenKind::None => Source::Nowhere,
         HiddenKind::BlockCountX => block_count(0),
         HiddenKind::BlockCountY => block_count(1),
         HiddenKind::BlockCountZ => block_count(2),
@@ -85,84 +76,88 @@ fn source(kind: HiddenKind) -> Range<usize> {
         HiddenKind::GlobalOffsetX => global_offset(0),
         HiddenKind::GlobalOffsetY => global_offset(1),
         HiddenKind::GlobalOffsetZ => global_offset(2),
-        HiddenKind::GridDims => (offset_of!(Values, grid_dims), 8),
-        HiddenKind::PrintfBuffer => (offset_of!(Values, printf_buffer), 8),
-        HiddenKind::HostcallBuffer => (offset_of!(Values, hostcall_buffer), 8),
-        HiddenKind::MultigridSyncArg => (offset_of!(Values, multigrid_sync), 8),
-        HiddenKind::HeapV1 => (offset_of!(Values, heap), 8),
-        HiddenKind::DefaultQueue => (offset_of!(Values, default_queue), 8),
-        HiddenKind::CompletionAction => (offset_of!(Values, completion_action), 8),
-        HiddenKind::DynamicLdsSize => (offset_of!(Values, dynamic_lds_size), 8),
-        HiddenKind::PrivateBase => (offset_of!(Values, private_base), 4),
-        HiddenKind::SharedBase => (offset_of!(Values, shared_base), 4),
-        HiddenKind::QueuePtr => (offset_of!(Values, queue), 8),
-    };
-    start..start + size
+        HiddenKind::GridDims => geometry(offset_of!(Geometry, dimensions), 8, 0),
+        HiddenKind::DynamicLdsSize => geometry(offset_of!(Geometry, dynamic_lds_size), 8, 0),
+        HiddenKind::PrintfBuffer => address(offset_of!(Environment, printf_buffer)),
+        HiddenKind::HostcallBuffer => address(offset_of!(Environment, hostcall_buffer)),
+        HiddenKind::MultigridSyncArg => address(offset_of!(Environment, multigrid_sync)),
+        HiddenKind::HeapV1 => address(offset_of!(Environment, heap)),
+        HiddenKind::DefaultQueue => address(offset_of!(Environment, default_queue)),
+        HiddenKind::CompletionAction => address(offset_of!(Environment, completion_action)),
+        HiddenKind::PrivateBase => high_half(offset_of!(Environment, queue.private_aperture)),
+        HiddenKind::SharedBase => high_half(offset_of!(Environment, queue.shared_aperture)),
+        HiddenKind::QueuePtr => address(offset_of!(Environment, queue.queue)),
+    }
 }
 
 /// The copies that put a kernel's hidden arguments in place.
-#[derive(Clone, Debug)]
-pub(super) struct HiddenWriter(Vec<Run>);
+#[derive(Clone, Debug, Default)]
+pub(super) struct HiddenWriter {
+    from_geometry: Vec<Run>,
+    from_environment: Vec<Run>,
+}
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 struct Run {
-    from: Range<usize>,
-    to: usize,
+    from: u32,
+    to: u32,
+    size: u32,
 }
 
 impl HiddenWriter {
     pub(super) fn new(kernel: &KernelMetadata<'_>) -> Self {
-        let mut runs: Vec<Run> = Vec::new();
+        let mut writer = Self::default();
         for argument in &kernel.arguments {
             let ArgumentKind::Hidden(kind) = argument.kind else { continue };
-            // Values are little-endian, so a narrower place takes the low bytes.
-            let whole = source(kind);
-            let from = whole.start..whole.start + whole.len().min(argument.size as usize);
-            let to = argument.offset as usize;
-            match runs.last_mut() {
-                _ if from.is_empty() => {}
-                Some(last) if last.from.end == from.start && last.to + last.from.len() == to => {
-                    last.from.end = from.end;
+            let (runs, from, zeros) = match source(kind) {
+                Source::Nowhere => continue,
+                Source::Geometry(from) => {
+                    let gap = offset_of!(Geometry, gap)..offset_of!(Geometry, global_offset);
+                    (&mut writer.from_geometry, from, gap)
                 }
-                _ => runs.push(Run { from, to }),
+                Source::Environment(from) => (&mut writer.from_environment, from, 0..0),
+            };
+            // Values are little-endian, so a narrower place takes the low bytes.
+            let size = argument.size.min(from.len() as u32);
+            let run = Run { from: from.start as u32, to: argument.offset, size };
+            match runs.last_mut() {
+                Some(last)
+                    if last.continues_to(run, &zeros) && !holds_argument(kernel, last, run) =>
+                {
+                    last.size = run.from + size - last.from
+                }
+                _ => runs.push(run),
             }
         }
-        Self(runs)
+        writer
     }
 
-    /// `kernarg` is zeroed and holds every argument.
-    #[inline]
-    pub(super) fn write(
-        &self,
-        geometry: &Geometry,
-        dynamic_lds_size: u64,
-        environment: &Environment,
-        kernarg: &mut [u8],
-    ) {
-        let Geometry { dimensions, global, local, offset } = *geometry;
-        let divisor = |axis: usize| u32::from(local[axis]).max(1);
-        let values = Values {
-            // Only full groups count: the kernel adds the partial one itself.
-            block_count: std::array::from_fn(|axis| global[axis] / divisor(axis)),
-            group_size: local,
-            remainder: std::array::from_fn(|axis| (global[axis] % divisor(axis)) as u16),
-            global_offset: offset,
-            grid_dims: dimensions.into(),
-            printf_buffer: environment.printf_buffer,
-            hostcall_buffer: environment.hostcall_buffer,
-            multigrid_sync: environment.multigrid_sync,
-            heap: environment.heap,
-            default_queue: environment.default_queue,
-            completion_action: environment.completion_action,
-            dynamic_lds_size,
-            private_base: (environment.queue.private_aperture >> 32) as u32,
-            shared_base: (environment.queue.shared_aperture >> 32) as u32,
-            queue: environment.queue.queue,
+    /// `kernarg` has room for every argument, and is zero wherever the hidden ones go.
+    #[inline(always)]
+    pub(super) fn write(&self, geometry: &Geometry, environment: &Environment, kernarg: &mut [u8]) {
+        let mut copy = |runs: &[Run], values: &[u8]| {
+            for run in runs {
+                let [from, to, size] = [run.from, run.to, run.size].map(|n| n as usize);
+                kernarg[to..to + size].copy_from_slice(&values[from..from + size]);
+            }
         };
-        let bytes = bytemuck::bytes_of(&values);
-        for Run { from, to } in &self.0 {
-            let value = &bytes[from.clone()];
-            kernarg[*to..*to + value.len()].copy_from_slice(value);
-        }
+        copy(&self.from_geometry, bytemuck::bytes_of(geometry));
+        copy(&self.from_environment, bytemuck::bytes_of(environment));
+    }
+}
+
+/// Whether the metadata puts an argument between two runs.
+fn holds_argument(kernel: &KernelMetadata<'_>, first: &Run, second: Run) -> bool {
+    let gap = first.to.saturating_add(first.size)..second.to;
+    !gap.is_empty() && kernel.arguments.iter().any(|argument| gap.contains(&argument.offset))
+}
+
+impl Run {
+    /// Whether one copy can serve both: `next` lies equally far on at both ends, and only `zeros`
+    /// come between.
+    fn continues_to(self, next: Self, zeros: &Range<usize>) -> bool {
+        let between = (self.from + self.size) as usize..next.from as usize;
+        next.from.wrapping_sub(self.from) == next.to.wrapping_sub(self.to)
+            && (between.start == between.end || between == *zeros)
     }
 }

@@ -41,6 +41,7 @@ impl DispatchPacket {
     };
 
     /// The packet as it goes into a ring.
+    #[inline]
     pub fn as_bytes(&self) -> &[u8; 64] {
         bytemuck::cast_ref(self)
     }

@@ -1,5 +1,7 @@
 //! Checks an explicit argument against its parameter, and writes it.
 
+use std::hint::cold_path;
+
 use rocclr_elfio::{Argument as Declared, ArgumentKind};
 
 use super::{Argument, Environment, ObjectKind, Refusal};
@@ -7,9 +9,13 @@ use super::{Argument, Environment, ObjectKind, Refusal};
 /// The place of an explicit argument, and what may go there.
 #[derive(Clone, Debug)]
 pub(super) struct Parameter {
-    offset: usize,
+    offset: u32,
     size: usize,
     takes: Takes,
+    /// The size that each sort of value must have, so that one comparison checks sort and size.
+    bytes_size: usize,
+    integer_size: usize,
+    float_size: usize,
     /// For a `__local` pointer, the alignment of its area, less one.
     local_mask: u64,
     /// How messages name it.
@@ -50,72 +56,101 @@ impl Parameter {
             "" => declared.kind.name().into(),
             spelling => rocclr_elfio::printable(spelling).to_string(),
         };
-        let (offset, size) = (declared.offset as usize, declared.size as usize);
-        let local_mask = u64::from(declared.pointee_align.unwrap_or(1).max(1) - 1);
-        Some(Self { offset, size, takes, local_mask, label })
+        let (offset, size) = (declared.offset, declared.size as usize);
+        // No slice has the length `usize::MAX`.
+        let size_for = |sorts: &[Takes]| if sorts.contains(&takes) { size } else { usize::MAX };
+        Some(Self {
+            offset,
+            size,
+            takes,
+            bytes_size: size_for(&[Takes::AnyValue, Takes::Integer, Takes::Float]),
+            integer_size: size_for(&[Takes::AnyValue, Takes::Integer]),
+            float_size: size_for(&[Takes::AnyValue, Takes::Float]),
+            local_mask: u64::from(declared.pointee_align.unwrap_or(1).max(1) - 1),
+            label,
+        })
     }
 
-    /// Reduces an argument to what goes into the kernarg segment, or `None` if it does not suit.
+    /// Hands `put` the bytes that stand for an argument if it suits, and says whether it did.
     /// A `__local` argument takes its area from the end of the `lds` bytes used so far.
     #[inline(always)]
-    fn encode<'a>(
-        &self,
-        argument: &Argument<'a>,
-        environment: &Environment,
-        lds: &mut u64,
-    ) -> Option<Encoded<'a>> {
-        let value = |bytes: &'a [u8], takes| {
-            let suits = self.takes == takes || self.takes == Takes::AnyValue;
-            (suits && bytes.len() == self.size).then_some(Encoded::Bytes(bytes))
-        };
-        match *argument {
-            Argument::Object(object) => (self.takes == Takes::Object(object.kind)
-                && (object.owner == environment.owner
-                    || object.owner == 0
-                    || environment.owner == 0))
-                .then_some(Encoded::Address(object.address)),
-            Argument::Integer(bytes) => value(bytes, Takes::Integer),
-            Argument::Float(bytes) => value(bytes, Takes::Float),
-            Argument::Bytes(bytes) => value(bytes, Takes::Integer).or(value(bytes, Takes::Float)),
-            Argument::Local(size @ 1..) if self.takes == Takes::Local => {
-                let start = lds.saturating_add(self.local_mask) & !self.local_mask;
-                *lds = start.saturating_add(size as u64);
-                Some(Encoded::Address(start))
-            }
-            Argument::Local(_) => None,
-            Argument::DeviceQueue => (self.takes == Takes::DeviceQueue)
-                .then_some(Encoded::Address(environment.default_queue)),
-        }
-    }
-
-    pub(super) fn check(&self, index: usize, argument: &Argument<'_>) -> Result<(), Refusal> {
-        let encoded = self.encode(argument, &Environment::default(), &mut 0);
-        encoded.map(drop).ok_or_else(|| self.explain(index, argument))
-    }
-
-    /// Writes an argument if it suits, and says whether it did.
-    #[inline(always)]
-    pub(super) fn write(
+    fn encode(
         &self,
         argument: &Argument<'_>,
         environment: &Environment,
         lds: &mut u64,
-        kernarg: &mut [u8],
+        mut put: impl FnMut(&[u8]),
     ) -> bool {
-        let place = &mut kernarg[self.offset..][..self.size];
-        // The two usual sizes are spelled out to spare a call to `memcpy`.
-        match (self.encode(argument, environment, lds), place.len()) {
-            (None, _) => return false,
-            (Some(Encoded::Address(address)), 8) => place.copy_from_slice(&address.to_le_bytes()),
-            (Some(Encoded::Address(address)), _) => {
-                place.iter_mut().zip(address.to_le_bytes()).for_each(|(to, byte)| *to = byte);
+        let address = match *argument {
+            Argument::Object(object) if self.takes == Takes::Object(object.kind) => {
+                if object.owner != environment.owner {
+                    cold_path();
+                    if object.owner != 0 && environment.owner != 0 {
+                        return false;
+                    }
+                }
+                object.address
             }
-            (Some(Encoded::Bytes(&[a, b, c, d])), 4) => {
-                [place[0], place[1], place[2], place[3]] = [a, b, c, d]
+            Argument::Integer(bytes) if bytes.len() == self.integer_size => {
+                put(bytes);
+                return true;
             }
-            (Some(Encoded::Bytes(bytes)), _) => place.copy_from_slice(bytes),
+            Argument::Float(bytes) if bytes.len() == self.float_size => {
+                put(bytes);
+                return true;
+            }
+            Argument::Bytes(bytes) if bytes.len() == self.bytes_size => {
+                put(bytes);
+                return true;
+            }
+            Argument::Local(size @ 1..) if self.takes == Takes::Local => {
+                let start = lds.saturating_add(self.local_mask) & !self.local_mask;
+                *lds = start.saturating_add(size as u64);
+                start
+            }
+            Argument::DeviceQueue if self.takes == Takes::DeviceQueue => environment.default_queue,
+            _ => return false,
+        };
+        match self.size {
+            8.. => put(&address.to_le_bytes()),
+            size => put(&address.to_le_bytes()[..size]),
         }
         true
+    }
+
+    pub(super) fn check(&self, index: usize, argument: &Argument<'_>) -> Result<(), Refusal> {
+        let suits = self.encode(argument, &Environment::default(), &mut 0, |_| {});
+        if suits { Ok(()) } else { Err(self.explain(index, argument)) }
+    }
+
+    /// Writes each argument, or gives the index of the first that does not suit.
+    #[inline(never)]
+    pub(super) fn write_all(
+        parameters: &[Self],
+        arguments: &[Argument<'_>],
+        environment: &Environment,
+        lds: &mut u64,
+        kernarg: &mut [u8],
+    ) -> Result<(), usize> {
+        for (parameter, argument) in parameters.iter().zip(arguments) {
+            let at = parameter.offset as usize;
+            // The two usual sizes are spelled out to spare a call to `memcpy`.
+            let suits = parameter.encode(
+                argument,
+                environment,
+                lds,
+                #[inline(always)]
+                |bytes| match bytes.len() {
+                    4 => kernarg[at..at + 4].copy_from_slice(bytes),
+                    8 => kernarg[at..at + 8].copy_from_slice(bytes),
+                    _ => put_any(kernarg, at, bytes),
+                },
+            );
+            if !suits {
+                return Err(parameters.element_offset(parameter).unwrap_or_default());
+            }
+        }
+        Ok(())
     }
 
     /// Says why an argument does not suit.
@@ -146,7 +181,8 @@ impl Parameter {
     }
 }
 
-enum Encoded<'a> {
-    Bytes(&'a [u8]),
-    Address(u64),
+#[cold]
+#[inline(never)]
+fn put_any(kernarg: &mut [u8], at: usize, bytes: &[u8]) {
+    kernarg[at..][..bytes.len()].copy_from_slice(bytes);
 }

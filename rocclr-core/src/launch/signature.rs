@@ -1,8 +1,9 @@
 //! A kernel's metadata, digested once so that each launch is a few checks and copies.
 
+use bytemuck::Zeroable;
 use rocclr_elfio::{Access, ArgumentKind, CodeObject, HiddenKind, KernelMetadata};
 
-use super::geometry::GroupRules;
+use super::geometry::{Geometry, GroupRules};
 use super::hidden::HiddenWriter;
 use super::parameter::Parameter;
 use super::{Argument, DispatchPacket, Environment, Grid, LaunchError, Limits, Refusal};
@@ -144,7 +145,8 @@ impl Signature {
         if arguments.len() != self.parameters.len() {
             return Err(self.refuse(self.wrong_count(arguments.len())));
         }
-        let geometry = self.rules.resolve(grid).map_err(|reason| self.refuse(reason))?;
+        let mut geometry = Geometry::zeroed();
+        self.rules.resolve(grid, &mut geometry).map_err(|reason| self.refuse(*reason))?;
         let (needed, limit) = (self.kernarg_size, kernarg.len());
         let Some(kernarg) = kernarg.get_mut(..needed) else {
             return Err(self.refuse(Refusal::KernargSpace { needed, limit }));
@@ -154,11 +156,9 @@ impl Signature {
         // HIP's dynamic area starts where the fixed one ends; `__local` arguments follow both.
         let fixed_lds = u64::from(self.metadata.group_segment_fixed_size);
         let mut lds = fixed_lds.saturating_add(grid.dynamic_lds);
-        for (index, (parameter, argument)) in self.parameters.iter().zip(arguments).enumerate() {
-            if !parameter.write(argument, environment, &mut lds, kernarg) {
-                return Err(self.refuse(parameter.explain(index, argument)));
-            }
-        }
+        Parameter::write_all(&self.parameters, arguments, environment, &mut lds, kernarg).map_err(
+            |index| self.refuse(self.parameters[index].explain(index, &arguments[index])),
+        )?;
         if lds > self.limits.lds_bytes.into() {
             let limit = self.limits.lds_bytes;
             return Err(self.refuse(Refusal::LocalMemory { needed: lds, limit }));
@@ -167,13 +167,14 @@ impl Signature {
             let (needed, limit) = (self.private_bytes, self.private_limit);
             return Err(self.refuse(Refusal::PrivateMemory { needed, limit }));
         }
-        self.hidden.write(&geometry, lds - fixed_lds, environment, kernarg);
+        geometry.dynamic_lds_size = lds - fixed_lds;
+        self.hidden.write(&geometry, environment, kernarg);
 
         Ok(DispatchPacket {
             header: DispatchPacket::HEADER,
-            setup: geometry.dimensions,
-            workgroup_size: geometry.local,
-            grid_size: geometry.global,
+            setup: geometry.dimensions as u16,
+            workgroup_size: geometry.group_size,
+            grid_size: grid.global.sizes.map(|size| size as u32),
             private_segment_size: self.private_bytes as u32,
             group_segment_size: lds as u32,
             kernel_object: placement.kernel_object,

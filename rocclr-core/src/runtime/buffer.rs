@@ -20,7 +20,7 @@ pub struct Buffer<T = u8> {
     address: u64,
     len: usize,
     /// The GPU's ID again, so that a launch follows no pointer.
-    owner: u32,
+    owner: u64,
     element: PhantomData<fn() -> T>,
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::io::Write;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, RwLock};
@@ -22,7 +22,7 @@ type Printer = Arc<dyn Fn(Channel, &[u8]) + Send + Sync>;
 pub struct Gpu(Arc<State>);
 
 struct State {
-    id: u32,
+    id: u64,
     timelines: Mutex<Vec<Weak<Timeline>>>,
     printer: RwLock<Printer>,
     stack_bytes: AtomicU32,
@@ -33,7 +33,7 @@ struct State {
 impl Gpu {
     /// Takes over a device.
     pub fn new(device: impl Device + 'static) -> Self {
-        static NEXT_ID: AtomicU32 = AtomicU32::new(1);
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         Self(Arc::new(State {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             timelines: Mutex::default(),
@@ -70,7 +70,7 @@ impl Gpu {
     }
 
     #[inline]
-    pub(super) fn id(&self) -> u32 {
+    pub(super) fn id(&self) -> u64 {
         self.0.id
     }
 

@@ -45,7 +45,7 @@ pub(super) struct Launchable {
     pub descriptor_address: u64,
     pub kernarg_alignment: u64,
     pub needs: Option<Needs>,
-    pub owner: u32,
+    pub owner: u64,
 }
 
 impl Gpu {
