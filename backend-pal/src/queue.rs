@@ -25,6 +25,7 @@ impl Queue {
     ///
     /// # Safety
     /// The packet's kernel must be loaded.
+    #[inline(never)]
     unsafe fn grow_scratch(&self, packet: &DispatchPacket) {
         let descriptor = std::ptr::with_exposed_provenance(packet.kernel_object as usize);
         // SAFETY: the emulator's addresses are the host's, and the caller vouches for this one.

@@ -210,9 +210,10 @@ impl Queue {
     #[inline]
     pub unsafe fn publish(&self, index: u64, packet: &[u8; PACKET_SIZE]) {
         let [a, b, c, d, body @ ..] = *packet;
+        let (slot, header) = (self.shared.slot_address(index), self.shared.header(index));
         // SAFETY: the caller has reserved this slot, so nobody else touches its body.
-        unsafe { host_pointer::<[u8; 60]>(self.shared.slot_address(index) + 4).write(body) };
-        self.shared.header(index).store(u32::from_le_bytes([a, b, c, d]), SeqCst);
+        unsafe { host_pointer::<[u8; 60]>(slot + 4).write(body) };
+        header.store(u32::from_le_bytes([a, b, c, d]), SeqCst);
         self.shared.doorbell.notify();
     }
 

@@ -62,7 +62,7 @@ impl Value {
             Self::Unset => return None,
             Self::Object(_, Some(owner)) if owner.strong_count() == 0 => return None,
             Self::Object(object, _) => Argument::Object(*object),
-            Self::Bytes(bytes) => Argument::Bytes(bytes),
+            Self::Bytes(bytes) => Argument::bytes(bytes),
             Self::Local(size) => Argument::Local(*size),
             Self::DeviceQueue => Argument::DeviceQueue,
         })

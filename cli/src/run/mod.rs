@@ -167,7 +167,7 @@ fn upload(
 
 fn as_argument<'a>((value, buffer): (&'a Value, &'a Option<Buffer>)) -> Argument<'a> {
     match value {
-        Value::Plain(bytes) => Argument::Bytes(bytes),
+        Value::Plain(bytes) => Argument::bytes(bytes),
         Value::Local(size) => Argument::Local(*size),
         Value::DeviceQueue => Argument::DeviceQueue,
         Value::Buffer(_) | Value::Null => {

@@ -6,13 +6,11 @@ use bytemuck::Pod;
 
 /// One argument of a launch. [`args!`](crate::args) makes a list of them.
 #[derive(Clone, Copy, Debug)]
+// A tag of its own is quicker to read than one packed into a field's spare values.
+#[repr(u8)]
 pub enum Argument<'a> {
-    /// The bytes of a struct or any other value. Only their number is checked.
-    Bytes(&'a [u8]),
-    /// The bytes of an integer or a vector of integers.
-    Integer(&'a [u8]),
-    /// The bytes of a floating-point number or a vector of them.
-    Float(&'a [u8]),
+    /// A number, vector or struct, as it lies in memory.
+    Value(ValueKind, &'a [u8]),
     /// The size in bytes of the area behind a `__local` pointer.
     Local(usize),
     /// Something that lives on a device.
@@ -21,10 +19,27 @@ pub enum Argument<'a> {
     DeviceQueue,
 }
 
+/// What the bytes of an [`Argument::Value`] hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueKind {
+    /// A struct or anything else. Only the number of bytes is checked.
+    Any,
+    /// An integer or a vector of integers.
+    Integer,
+    /// A floating-point number or a vector of them.
+    Float,
+}
+
 impl<'a> Argument<'a> {
+    /// Any value, given as its bytes.
+    #[inline]
+    pub fn bytes(bytes: &'a [u8]) -> Self {
+        Self::Value(ValueKind::Any, bytes)
+    }
+
     /// A struct, or any other plain value, as it lies in memory.
     pub fn value<T: Pod>(value: &'a T) -> Self {
-        Self::Bytes(bytemuck::bytes_of(value))
+        Self::bytes(bytemuck::bytes_of(value))
     }
 
     /// A device address for a pointer parameter. Zero is the null pointer.
@@ -41,29 +56,51 @@ impl<'a> Argument<'a> {
 impl fmt::Display for Argument<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Bytes(bytes) => write!(f, "a value of {} bytes", bytes.len()),
-            Self::Integer(bytes) => write!(f, "an integer of {} bytes", bytes.len()),
-            Self::Float(bytes) => write!(f, "a floating-point value of {} bytes", bytes.len()),
+            Self::Value(kind, bytes) => write!(f, "{kind} of {} bytes", bytes.len()),
             Self::Local(_) => f.write_str("the size of a __local area"),
-            Self::Object(object) => object.kind.fmt(f),
+            Self::Object(object) => object.kind().fmt(f),
             Self::DeviceQueue => f.write_str("a device queue"),
         }
+    }
+}
+
+impl fmt::Display for ValueKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Any => "a value",
+            Self::Integer => "an integer",
+            Self::Float => "a floating-point value",
+        })
     }
 }
 
 /// The address by which a kernel reaches a buffer, image, sampler or pipe.
 #[derive(Clone, Copy, Debug)]
 pub struct Object {
-    pub(crate) kind: ObjectKind,
     pub(crate) address: u64,
-    /// The [`Environment::owner`](super::Environment::owner) that made it; zero if unknown.
-    pub(crate) owner: u64,
+    /// The kind in the low two bits, and the owner above, so that one comparison checks both.
+    pub(super) stamp: u64,
 }
 
 impl Object {
     /// An object that the caller manages.
     pub fn new(kind: ObjectKind, address: u64) -> Self {
-        Self { kind, address, owner: 0 }
+        Self::owned(kind, address, 0)
+    }
+
+    /// `owner` is the [`Environment::owner`](super::Environment::owner) that made it.
+    #[inline]
+    pub(crate) fn owned(kind: ObjectKind, address: u64, owner: u64) -> Self {
+        Self { address, stamp: owner << 2 | kind as u64 }
+    }
+
+    pub(super) fn kind(self) -> ObjectKind {
+        use ObjectKind::*;
+        [Buffer, Image, Sampler, Pipe][self.stamp as usize & 3]
+    }
+
+    pub(crate) fn owner(self) -> u64 {
+        self.stamp >> 2
     }
 }
 
@@ -111,17 +148,17 @@ impl<T: AsArgument + ?Sized> AsArgument for &T {
 }
 
 macro_rules! numbers {
-    ($variant:ident: $($number:ty),*) => {$(
+    ($kind:ident: $($number:ty),*) => {$(
         impl AsArgument for $number {
             #[inline]
             fn as_argument(&self) -> Argument<'_> {
-                Argument::$variant(bytemuck::bytes_of(self))
+                Argument::Value(ValueKind::$kind, bytemuck::bytes_of(self))
             }
         }
 
         impl<const N: usize> AsArgument for [$number; N] {
             fn as_argument(&self) -> Argument<'_> {
-                Argument::$variant(bytemuck::cast_slice(self))
+                Argument::Value(ValueKind::$kind, bytemuck::cast_slice(self))
             }
         }
     )*};

@@ -36,14 +36,15 @@ pub(super) struct Geometry {
 }
 
 impl GroupRules {
-    /// Fills in all of `geometry` but the LDS size and the gap.
+    /// Fills in a zeroed `geometry`, all but the LDS size.
     #[inline(always)]
     pub(super) fn resolve(&self, grid: &Grid, geometry: &mut Geometry) -> Result<(), Box<Refusal>> {
         let Extent { dimensions, sizes: global } = grid.global;
         if !(1..=3).contains(&dimensions) {
             return refuse(|| Refusal::Dimensions(dimensions));
         }
-        if (global[0] | global[1] | global[2]) > u32::MAX.into() || global.contains(&0) {
+        let [x, y, z] = global;
+        if (x | y | z) > u32::MAX.into() || x == 0 || y == 0 || z == 0 {
             return refuse(|| Refusal::GlobalSize(grid.global));
         }
         geometry.dimensions = dimensions as u64;
@@ -60,20 +61,22 @@ impl GroupRules {
             }
         };
         let [x, y, z] = local.sizes;
-        if x == 0 || y == 0 || z == 0 {
-            return refuse(|| Refusal::EmptyGroup(*local));
+        if (x | y | z) > u16::MAX.into() || (x * y * z).wrapping_sub(1) >= self.max_size.into() {
+            return refuse(|| match x.saturating_mul(y).saturating_mul(z) {
+                0 => Refusal::EmptyGroup(*local),
+                items => Refusal::GroupTooLarge { local: *local, items, limit: self.max_size },
+            });
         }
-        if (x | y | z) > u16::MAX.into() || x * y * z > self.max_size.into() {
-            let (items, limit) = (|| x.saturating_mul(y).saturating_mul(z), self.max_size);
-            return refuse(|| Refusal::GroupTooLarge { local: *local, items: items(), limit });
-        }
+        geometry.group_size = [x, y, z].map(|size| size as u16);
+        geometry.block_count = global.map(|size| size as u32);
         let mut partial = 0;
-        for (axis, size) in [x, y, z].into_iter().enumerate() {
-            let (whole, size) = (global[axis] as u32, u32::from(size as u16));
-            geometry.group_size[axis] = size as u16;
-            geometry.block_count[axis] = whole / size;
-            geometry.remainder[axis] = (whole % size) as u16;
-            partial |= whole % size;
+        for axis in 0..3 {
+            let (whole, size) = (geometry.block_count[axis], u32::from(geometry.group_size[axis]));
+            if size > 1 {
+                geometry.block_count[axis] = whole / size;
+                geometry.remainder[axis] = (whole % size) as u16;
+                partial |= whole % size;
+            }
         }
         if partial != 0 && self.uniform {
             return refuse(|| Refusal::NotUniform { global: grid.global, local: *local });

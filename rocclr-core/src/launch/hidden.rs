@@ -107,6 +107,8 @@ struct Run {
 impl HiddenWriter {
     pub(super) fn new(kernel: &KernelMetadata<'_>) -> Self {
         let mut writer = Self::default();
+        let mut offsets: Vec<_> = kernel.arguments.iter().map(|argument| argument.offset).collect();
+        offsets.sort_unstable();
         for argument in &kernel.arguments {
             let ArgumentKind::Hidden(kind) = argument.kind else { continue };
             let (runs, from, zeros) = match source(kind) {
@@ -122,7 +124,7 @@ impl HiddenWriter {
             let run = Run { from: from.start as u32, to: argument.offset, size };
             match runs.last_mut() {
                 Some(last)
-                    if last.continues_to(run, &zeros) && !holds_argument(kernel, last, run) =>
+                    if last.continues_to(run, &zeros) && !holds_argument(&offsets, last, run) =>
                 {
                     last.size = run.from + size - last.from
                 }
@@ -146,10 +148,10 @@ impl HiddenWriter {
     }
 }
 
-/// Whether the metadata puts an argument between two runs.
-fn holds_argument(kernel: &KernelMetadata<'_>, first: &Run, second: Run) -> bool {
-    let gap = first.to.saturating_add(first.size)..second.to;
-    !gap.is_empty() && kernel.arguments.iter().any(|argument| gap.contains(&argument.offset))
+/// Whether any of the arguments' sorted `offsets` lies between two runs.
+fn holds_argument(offsets: &[u32], first: &Run, second: Run) -> bool {
+    let below = |limit| offsets.partition_point(|&offset| offset < limit);
+    below(first.to.saturating_add(first.size)) < below(second.to)
 }
 
 impl Run {

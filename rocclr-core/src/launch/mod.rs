@@ -26,7 +26,7 @@ mod parameter;
 mod refusal;
 mod signature;
 
-pub use argument::{Argument, AsArgument, Object, ObjectKind};
+pub use argument::{Argument, AsArgument, Object, ObjectKind, ValueKind};
 pub use grid::{Extent, Grid};
 pub use hidden::{Environment, QueueAddresses};
 pub use limits::Limits;

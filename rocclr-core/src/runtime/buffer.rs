@@ -17,10 +17,9 @@ use crate::launch::{Argument, AsArgument, Object, ObjectKind};
 /// of the same memory, which is freed after the last of them and after the launches in flight.
 pub struct Buffer<T = u8> {
     backing: Backing,
-    address: u64,
+    /// The address and the GPU's ID, ready for a launch.
+    object: Object,
     len: usize,
-    /// The GPU's ID again, so that a launch follows no pointer.
-    owner: u64,
     element: PhantomData<fn() -> T>,
 }
 
@@ -55,7 +54,8 @@ impl Gpu {
 
 impl<T: Pod> Buffer<T> {
     pub(super) fn new(gpu: &Gpu, backing: Backing, address: u64, len: usize) -> Self {
-        Self { backing, address, len, owner: gpu.id(), element: PhantomData }
+        let object = Object::owned(ObjectKind::Buffer, address, gpu.id());
+        Self { backing, object, len, element: PhantomData }
     }
 
     /// The number of values.
@@ -75,7 +75,7 @@ impl<T: Pod> Buffer<T> {
 
     /// The device address of the first value.
     pub fn address(&self) -> u64 {
-        self.address
+        self.object.address
     }
 
     /// The first value, if the host can reach it. Wait for the kernels that use the buffer before
@@ -83,7 +83,7 @@ impl<T: Pod> Buffer<T> {
     pub fn host_pointer(&self) -> Option<NonNull<T>> {
         match &self.backing {
             Backing::Allocation(memory) if memory.host_visible() => {
-                NonNull::new(std::ptr::with_exposed_provenance_mut(self.address as usize))
+                NonNull::new(std::ptr::with_exposed_provenance_mut(self.address() as usize))
             }
             _ => None,
         }
@@ -109,12 +109,12 @@ impl<T: Pod> Buffer<T> {
     pub fn cast<U: Pod>(&self) -> Result<Buffer<U>, RunError> {
         let (size, unit) = (self.size(), size_of::<U>());
         match size.checked_rem(unit) {
-            Some(0) if self.address.is_multiple_of(align_of::<U>() as u64) => {
+            Some(0) if self.address().is_multiple_of(align_of::<U>() as u64) => {
                 Ok(self.view(0, size / unit))
             }
             _ => Err(RunError::Bounds(format!(
                 "{size} bytes at {:#x} are not whole, aligned values of {}",
-                self.address,
+                self.address(),
                 std::any::type_name::<U>()
             ))),
         }
@@ -126,17 +126,18 @@ impl<T: Pod> Buffer<T> {
     }
 
     fn view<U>(&self, offset: usize, len: usize) -> Buffer<U> {
-        let (backing, address) = (self.backing.clone(), self.address + offset as u64);
-        Buffer { backing, address, len, owner: self.owner, element: PhantomData }
+        let mut object = self.object;
+        object.address += offset as u64;
+        Buffer { backing: self.backing.clone(), object, len, element: PhantomData }
     }
 
     pub(super) fn check_owner(&self, gpu: &Gpu) -> Result<(), RunError> {
-        if self.owner == gpu.id() { Ok(()) } else { Err(RunError::ForeignBuffer) }
+        if self.object.owner() == gpu.id() { Ok(()) } else { Err(RunError::ForeignBuffer) }
     }
 
     #[inline]
     pub(super) fn object(&self, kind: ObjectKind, address: u64) -> Argument<'_> {
-        Argument::Object(Object { kind, address, owner: self.owner })
+        Argument::Object(Object::owned(kind, address, self.object.owner()))
     }
 }
 
@@ -148,12 +149,18 @@ impl<T: Pod> Clone for Buffer<T> {
 
 impl<T: Pod> AsArgument for Buffer<T> {
     fn as_argument(&self) -> Argument<'_> {
-        self.object(ObjectKind::Buffer, self.address)
+        Argument::Object(self.object)
     }
 }
 
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Buffer<{}>({} at {:#x})", std::any::type_name::<T>(), self.len, self.address)
+        write!(
+            f,
+            "Buffer<{}>({} at {:#x})",
+            std::any::type_name::<T>(),
+            self.len,
+            self.object.address
+        )
     }
 }

@@ -148,7 +148,7 @@ impl AsArgument for Image {
 impl AsArgument for Sampler {
     fn as_argument(&self) -> Argument<'_> {
         let (address, owner) = (self.0.address, self.0.gpu.id());
-        Argument::Object(Object { kind: ObjectKind::Sampler, address, owner })
+        Argument::Object(Object::owned(ObjectKind::Sampler, address, owner))
     }
 }
 

@@ -42,7 +42,7 @@ fn prepare(signature: &Signature, line: &Value) -> Result<(DispatchPacket, Vec<u
     let values: Vec<_> = listed.iter().map(|argument| argument.get("bytes").map(bytes)).collect();
     let arguments = listed.iter().zip(&values).map(|(argument, value)| {
         match (value, argument["local"].as_u64(), argument["buffer"].as_str()) {
-            (Some(value), ..) => Argument::Bytes(value),
+            (Some(value), ..) => Argument::bytes(value),
             (_, Some(size), _) => Argument::Local(size as usize),
             (.., Some(name)) => {
                 Argument::pointer(address(name) + argument["origin"].as_u64().unwrap_or(0))
