@@ -1,4 +1,5 @@
-// Times OpenCL calls on the first device. Prints a name and the least nanoseconds for each.
+// Times OpenCL calls on the first device. Run it in this folder, which has its kernels.
+// Prints a name and the least nanoseconds for each.
 #define CL_TARGET_OPENCL_VERSION 200
 #include <CL/cl.h>
 #include <stdio.h>
@@ -10,23 +11,17 @@
 
 enum { LARGE = 256 << 20 };
 
-static const char *SOURCE =
-    "kernel void eight(global float *a, global float *b, global float *c, global float *d,"
-    "                  int count, float scale, long offset, uint flags) {"
-    "  size_t i = get_global_id(0);"
-    "  if (i < count) a[i] = b[i] * scale + c[i] + d[i + offset] + flags + get_num_groups(0);"
-    "}";
-// Apart, since every kernel of a program that prints is given the printf buffer.
-static const char *PRINTING =
-    "kernel void say(void) { printf(\"%d %f\\n\", (int)get_global_id(0), 0.5f); }";
-
+static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
 static cl_kernel eight, say;
 static cl_mem small, large[2];
 static char *host;
+static size_t lines, binary_size;
+static unsigned char *binary;
 
-__attribute__((noinline)) static void launch(void) {
+// Callgrind counts this function by its name.
+__attribute__((noinline)) static void counted_launch(void) {
   size_t size = 64;
   OK(clEnqueueNDRangeKernel(queue, eight, 1, NULL, &size, &size, 0, NULL, NULL));
 }
@@ -38,7 +33,7 @@ static void launch_with_event(void) {
   OK(clReleaseEvent(event));
 }
 
-static void launch_and_finish(void) { launch(), OK(clFinish(queue)); }
+static void launch_and_finish(void) { counted_launch(), OK(clFinish(queue)); }
 
 static void set_eight_arguments(void) {
   cl_long zero = 0;
@@ -64,15 +59,39 @@ static void fill_256_MiB(void) {
   OK(clEnqueueFillBuffer(queue, large[0], "fill", 4, 0, LARGE, 0, NULL, NULL) | clFinish(queue));
 }
 
-static void print_10000_lines(void) {
-  size_t size = 10000, group = 100;
-  OK(clEnqueueNDRangeKernel(queue, say, 1, NULL, &size, &group, 0, NULL, NULL) | clFinish(queue));
+static void print(void) {
+  size_t group = 100;
+  OK(clEnqueueNDRangeKernel(queue, say, 1, NULL, &lines, &group, 0, NULL, NULL) | clFinish(queue));
 }
 
-static cl_kernel build(const char *source, const char *name) {
+// Builds a file once as it is, or `copies` times with `eight` numbered.
+static cl_program build(const char *file, int copies) {
+  char text[1 << 14], *end = text;
+  const char *source = text;
+  for (int n = 0; n < copies; n++)
+    end += sprintf(end, "#define eight eight%d\n#include \"%s\"\n#undef eight\n", n, file);
+  if (!copies) sprintf(text, "#include \"%s\"\n", file);
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+  OK(clBuildProgram(program, 0, NULL, "-I.", NULL, NULL));
+  return program;
+}
+
+static void store(int kernels) {
+  cl_program program = build("eight.cl", kernels);
+  OK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binary_size, &binary_size, NULL));
+  binary = realloc(binary, binary_size);
+  OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+}
+
+static void load(void) {
+  cl_kernel kernels[100];
+  cl_uint count;
+  const unsigned char *bytes = binary;
+  cl_program program = clCreateProgramWithBinary(context, 1, &device, &binary_size, &bytes, NULL, NULL);
   OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
-  return clCreateKernel(program, name, NULL);
+  OK(clCreateKernelsInProgram(program, 100, kernels, &count));
+  while (count) OK(clReleaseKernel(kernels[--count]));
+  OK(clReleaseProgram(program));
 }
 
 static double now(void) {
@@ -96,15 +115,15 @@ static void report(const char *name, void (*call)(void), int count) {
 
 int main(int argc, char **argv) {
   cl_platform_id platform;
-  cl_device_id device;
   OK(clGetPlatformIDs(1, &platform, NULL));
   OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
   context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
-  eight = build(SOURCE, "eight"), say = build(PRINTING, "say");
+  eight = clCreateKernel(build("eight.cl", 0), "eight", NULL);
+  say = clCreateKernel(build("say.cl", 0), "say", NULL);
   small = clCreateBuffer(context, 0, 256, NULL, NULL);
   set_eight_arguments();
-  REPORT(launch, 1000);
+  report("launch", counted_launch, 1000);
   if (argc > 1 && !strcmp(argv[1], "--only-launch")) return 0;
 
   host = memset(malloc(LARGE), 1, LARGE);
@@ -117,5 +136,8 @@ int main(int argc, char **argv) {
   REPORT(write_256_MiB, 1);
   REPORT(copy_256_MiB, 1);
   REPORT(fill_256_MiB, 1);
-  REPORT(print_10000_lines, 1);
+  lines = 1000, report("print_1000_lines", print, 1);
+  lines = 10000, report("print_10000_lines", print, 1);
+  store(1), report("load_1_kernels", load, 5);
+  store(100), report("load_100_kernels", load, 5);
 }

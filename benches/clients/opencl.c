@@ -30,14 +30,41 @@ void open_compiler(const char *target) {
   context = clCreateContext(properties, 1, &device, NULL, NULL, NULL);
 }
 
-Code build(const char *source, const char *options) {
-  Code code = {NULL, 0};
-  cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-  if (clBuildProgram(program, 1, &device, options, NULL, NULL) == CL_SUCCESS) {
+static cl_program from_source(Bytes source) {
+  return clCreateProgramWithSource(context, 1, (const char **)&source.bytes, NULL, NULL);
+}
+
+static cl_program from_binary(Bytes binary) {
+  const unsigned char *bytes = (unsigned char *)binary.bytes;
+  return clCreateProgramWithBinary(context, 1, &device, &binary.size, &bytes, NULL, NULL);
+}
+
+// Releases the program.
+static Bytes binary_of(cl_program program, cl_int status) {
+  Bytes code = {NULL, 0};
+  if (status == CL_SUCCESS) {
     clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof code.size, &code.size, NULL);
     code.bytes = malloc(code.size);
     clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof code.bytes, &code.bytes, NULL);
   }
   clReleaseProgram(program);
   return code;
+}
+
+Bytes build(Bytes source, const char *options) {
+  cl_program program = from_source(source);
+  return binary_of(program, clBuildProgram(program, 1, &device, options, NULL, NULL));
+}
+
+Bytes compile(Bytes source, const char *options) {
+  cl_program program = from_source(source);
+  return binary_of(program, clCompileProgram(program, 1, &device, options, 0, NULL, NULL, NULL, NULL));
+}
+
+Bytes link_object(Bytes object, const char *options) {
+  cl_int status;
+  cl_program input = from_binary(object);
+  cl_program program = clLinkProgram(context, 1, &device, options, 1, &input, NULL, NULL, &status);
+  clReleaseProgram(input);
+  return binary_of(program, status);
 }

@@ -1,5 +1,5 @@
-// Times builds: timer TARGET THREADS OPTIONS OUTPUT-FOLDER FILE...
-// Prints "FILE MS" for each build that succeeds, then "total MS".
+// Times the function that the macro STAGE names: timer TARGET THREADS OPTIONS OUTPUT-FOLDER FILE...
+// Prints "FILE MS" for each file that succeeds.
 #define _GNU_SOURCE
 #include "timer.h"
 
@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 enum { MOST_THREADS = 64 };
@@ -23,16 +24,16 @@ static double now_ms(void) {
   return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
-static char *read_text(const char *path) {
-  char *text = NULL;
-  size_t capacity = 0;
+static Bytes read_file(const char *path) {
+  struct stat status;
   FILE *file = fopen(path, "rb");
-  if (!file || getdelim(&text, &capacity, '\0', file) < 0) perror(path), exit(2);
-  fclose(file);
-  return text;
+  if (!file || stat(path, &status)) perror(path), exit(2);
+  Bytes content = {calloc(status.st_size + 1, 1), status.st_size};
+  if (fread(content.bytes, content.size, 1, file) != 1 || fclose(file)) perror(path), exit(2);
+  return content;
 }
 
-static void save(const char *source_path, Code code) {
+static void save(const char *source_path, Bytes code) {
   char path[4096];
   snprintf(path, sizeof path, "%s/%s", output_folder, basename(source_path));
   FILE *file = fopen(path, "wb");
@@ -41,12 +42,12 @@ static void save(const char *source_path, Code code) {
 
 static void *build_files(void *unused) {
   for (int index; (index = next_file++) < file_count;) {
-    char *source = read_text(files[index]);
+    Bytes input = read_file(files[index]);
     double start = now_ms();
-    Code code = build(source, options);
+    Bytes code = STAGE(input, options);
     if (code.bytes) printf("%s %.3f\n", files[index], now_ms() - start), save(files[index], code);
     free(code.bytes);
-    free(source);
+    free(input.bytes);
   }
   return unused;
 }
@@ -56,10 +57,8 @@ int main(int argc, char **argv) {
   if (thread_count < 1 || thread_count > MOST_THREADS)
     return fputs("usage: timer TARGET THREADS OPTIONS OUTPUT-FOLDER FILE...\n", stderr), 2;
   options = argv[3], output_folder = argv[4], files = argv + 5, file_count = argc - 5;
-  double start = now_ms();
   open_compiler(argv[1]);
   pthread_t threads[MOST_THREADS];
   for (int i = 0; i < thread_count; i++) pthread_create(&threads[i], NULL, build_files, NULL);
   for (int i = 0; i < thread_count; i++) pthread_join(threads[i], NULL);
-  printf("total %.3f\n", now_ms() - start);
 }

@@ -1,9 +1,9 @@
-// Times the reading of option strings: timer TARGET OPTIONS...
+// Times the reading of option strings: options TARGET OPTIONS...
 // Building a program that is an executable already does little else. Prints the best time of one
 // such call for each string, in microseconds.
 #include <time.h>
 
-#include "../builds/opencl.c"
+#include "opencl.c"
 
 enum { ROUNDS = 30, CALLS = 20 };
 
@@ -14,11 +14,9 @@ static double cpu_microseconds(void) {
 }
 
 int main(int argc, char **argv) {
-  if (argc < 3) return fputs("usage: timer TARGET OPTIONS...\n", stderr), 2;
+  if (argc < 3) return fputs("usage: options TARGET OPTIONS...\n", stderr), 2;
   open_compiler(argv[1]);
-  Code code = build("kernel void k() {}", "");
-  const unsigned char *bytes = (unsigned char *)code.bytes;
-  cl_program program = clCreateProgramWithBinary(context, 1, &device, &code.size, &bytes, NULL, NULL);
+  cl_program program = from_binary(build((Bytes){"kernel void k() {}", 0}, ""));
   for (int string = 2; string < argc; string++) {
     double best = 1e30;
     for (int round = 0; round < ROUNDS; round++) {

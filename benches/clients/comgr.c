@@ -39,13 +39,13 @@ static int act(amd_comgr_action_kind_t kind, const char *ours, const char *users
   return status == AMD_COMGR_STATUS_SUCCESS;
 }
 
-Code build(const char *source, const char *options) {
-  Code code = {NULL, 0};
+Bytes build(Bytes source, const char *options) {
+  Bytes code = {NULL, 0};
   amd_comgr_data_t data;
   amd_comgr_data_set_t set;
   amd_comgr_create_data_set(&set);
   amd_comgr_create_data(AMD_COMGR_DATA_KIND_SOURCE, &data);
-  amd_comgr_set_data(data, strlen(source), source);
+  amd_comgr_set_data(data, source.size, source.bytes);
   amd_comgr_set_data_name(data, "CompileSource");
   amd_comgr_data_set_add(set, data);
   amd_comgr_release_data(data);

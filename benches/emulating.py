@@ -1,25 +1,18 @@
-#!/usr/bin/python3
-"""Times the emulator beside Oclgrind and PoCL, through OpenCL, and checks every result.
+"""The emulator beside Oclgrind and PoCL, through OpenCL, with every result checked."""
 
-Needs Debian's oclgrind, pocl-opencl-icd and python3-pyopencl. Oclgrind takes about a minute.
-"""
-
-import argparse
 import importlib
 import json
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from harness import CLIENTS, Place, Row, programs
 
-HERE = Path(__file__).resolve().parent
-PROJECT = HERE.parent.parent
 random = np.random.default_rng(5)
 
 
@@ -88,15 +81,15 @@ CASES: dict[str, Callable[[], Case]] = {
 }
 
 
-def measure(names: list[str], repeats: int) -> dict[str, list[float]]:
+def measure(repeats: int) -> dict[str, list[float]]:
     """The least CPU and wall time of each kernel on the first device, in milliseconds."""
     cl = importlib.import_module("pyopencl")
     context = cl.create_some_context(interactive=False)
     queue = cl.CommandQueue(context)
-    program = cl.Program(context, (HERE / "kernels.cl").read_text()).build()
+    program = cl.Program(context, (CLIENTS / "kernels.cl").read_text()).build()
     best = {}
-    for name in names:
-        case, kernel, times = CASES[name](), cl.Kernel(program, name), []
+    for name, make in CASES.items():
+        case, kernel, times = make(), cl.Kernel(program, name), []
         result = np.empty_like([value for value in case.arguments if value.ndim][-1])
         for _ in range(repeats):
             copied = cl.mem_flags.COPY_HOST_PTR
@@ -116,46 +109,33 @@ def measure(names: list[str], repeats: int) -> dict[str, list[float]]:
     return best
 
 
-def run(names: list[str], repeats: int, *wrapper: str, **variables: str) -> dict[str, list[float]]:
-    command = [*wrapper, sys.executable, __file__, "--measure", str(repeats), *names]
+def run(repeats: int, *wrapper: str, **variables: str) -> dict[str, list[float]]:
+    command = [*wrapper, sys.executable, "-B", __file__, str(repeats)]
     variables |= {"PYOPENCL_NO_CACHE": "1", "OPENBLAS_NUM_THREADS": "1"}
     return dict(json.loads(subprocess.check_output(command, env=os.environ | variables)))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kernels", nargs="*", default=list(CASES), help=", ".join(CASES))
-    parser.add_argument("--targets", default="gfx1100,gfx90a", help="default: %(default)s")
-    parser.add_argument("--oclgrind", type=Path, help="keep Oclgrind's times in this file")
-    parser.add_argument("--measure", type=int, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    names, kept = arguments.kernels, arguments.oclgrind
-    if arguments.measure:
-        print(json.dumps(measure(names, arguments.measure)))
-        return
-
-    subprocess.run(["cargo", "build", "-qr", "-p", "rocclr-opencl"], cwd=PROJECT, check=True)
-    target_folder = PROJECT / os.environ.get("CARGO_TARGET_DIR", "target")
-    driver = str(target_folder / "release/librocclr_opencl.so")
-    oclgrind = json.loads(kept.read_text()) if kept and kept.exists() else {}
-    if missing := [name for name in names if name not in oclgrind]:
-        oclgrind |= run(missing, 1, "oclgrind", "--num-threads", "1")
-    if kept:
-        kept.write_text(json.dumps(oclgrind))
-    pocl = run(names, 9, OCL_ICD_VENDORS="pocl.icd")
-
-    print("CPU time in ms, on one thread; the last column compares wall times")
-    print("kernel     target       ours  Oclgrind   faster     PoCL  slower  2 threads")
-    for target in arguments.targets.split(","):
+def rows(place: Place) -> Iterator[Row]:
+    """CPU time on one thread. The note has the gain in wall time from a second one."""
+    oclgrind = run(1, "oclgrind", "--num-threads", "1")
+    pocl = run(9, OCL_ICD_VENDORS="pocl.icd")
+    driver = str(programs()["librocclr_opencl.so"])
+    for target in ("gfx1100", "gfx90a"):
         ours = {"OCL_ICD_VENDORS": driver, "ROCCLR_DEVICE": f"emu:{target}"}
-        one, two = (run(names, 9, **ours, ROCCLR_EMU_THREADS=threads) for threads in "12")
-        for name in names:
-            cpu, slow, native = one[name][0], oclgrind[name][0], pocl[name][0]
-            print(
-                f"{name:10} {target:8} {cpu:8.2f} {slow:9.0f} {slow / cpu:7.0f}x {native:8.2f} "
-                f"{cpu / native:6.1f}x {one[name][1] / two[name][1]:9.2f}x"
-            )
+        one, two = (run(9, **ours, ROCCLR_EMU_THREADS=threads) for threads in "12")
+        for name, (cpu, wall) in one.items():
+            note = f"{cpu / pocl[name][0]:.1f} times PoCL's; two threads gain {wall / two[name][1]:.2f}"
+            yield Row(f"{name} on {target}", "OpenCL", cpu, "Oclgrind", oclgrind[name][0], note)
+
+    for size in (1 << 10, 1 << 20):
+        buffer = f"<size={4 * size} float fill=1>"
+        launch = [CLIENTS / "kernels.cl", "saxpy", f"{size} 1 1", "256 1 1", "<size=4 float> 2"]
+        (place.folder / "saxpy.sim").write_text("\n".join(map(str, [*launch, buffer, buffer, ""])))
+        arguments = ["run", str(CLIENTS / "kernels.cl"), "--kernel=saxpy", f"-g{size}", "-l256", "2"]
+        arguments += [f"fill:{size}:1"] * 2
+        job = f"build and run saxpy of {size:,} floats, whole process"
+        yield place.race(job, arguments, ["oclgrind-kernel", "saxpy.sim"], 3)
 
 
 if __name__ == "__main__":
-    main()
+    print(json.dumps(measure(int(sys.argv[1]))))

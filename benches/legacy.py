@@ -1,0 +1,36 @@
+"""SPIR-V and BRIG beside the nearest peers. gccbrig compiles for the host: nothing else builds BRIG."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from harness import PROJECT, Place, Row
+
+
+def repeated(file: str, header: str, kernel: str, name: str, count: int) -> str:
+    """A test's source with only one of its kernels, `count` times over."""
+    text = (PROJECT / "tests/it" / file).read_text()
+    (body,) = re.findall(kernel, text, re.MULTILINE | re.DOTALL)
+    copies = [body.replace(name, f"{name}{number}") for number in range(count)]
+    return "\n".join([*re.findall(header, text, re.MULTILINE), *copies])
+
+
+def rows(place: Place) -> Iterator[Row]:
+    for count in (1, 30, 300):
+        opencl = repeated("spirv/features.cl", "^#.*", "^kernel void numbers.*?^}", "numbers", count)
+        hsail = repeated("hsail/kernels/opencl.hsail", "^module.*", "^prog kernel.*", "mirror", count)
+        (place.folder / "k.cl").write_text(opencl)
+        (place.folder / "k.hsail").write_text(hsail)
+        for command in (
+            "clang-15 -target spir64 -cl-std=CL2.0 -Xclang -no-opaque-pointers -c -emit-llvm k.cl",
+            "llvm-spirv-15 k.bc -o k.spv",
+            "HSAILasm k.hsail -o k.brig",
+        ):
+            place.run(command.split(), dict(os.environ))
+        for job, ours, peer in (
+            ("SPIR-V to bitcode", "compile k.spv -t gfx1030 -o out", "llvm-spirv-15 -r k.spv"),
+            ("build BRIG", "build k.brig -t gfx1030 -o out", "gccbrig-11 -O3 -fPIC -shared k.brig"),
+            ("inspect BRIG", "inspect k.brig", "HSAILasm -disassemble k.brig"),
+        ):
+            title = f"{job}, {count} kernel{'s' * (count > 1)}"
+            yield place.race(title, ours.split(), [*peer.split(), "-o", "out"], 3)
