@@ -2,9 +2,14 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
 from harness import PROJECT, Place, Row
+
+
+SPIRV_PEER = "sh -c 'llvm-spirv-15 -r k.spv -o - | opt-19 -O3 -o out'"
 
 
 def repeated(file: str, header: str, kernel: str, name: str, count: int) -> str:
@@ -28,9 +33,10 @@ def rows(place: Place) -> Iterator[Row]:
         ):
             place.run(command.split(), dict(os.environ))
         for job, ours, peer in (
-            ("SPIR-V to bitcode", "compile k.spv -t gfx1030 -o out", "llvm-spirv-15 -r k.spv"),
-            ("build BRIG", "build k.brig -t gfx1030 -o out", "gccbrig-11 -O3 -fPIC -shared k.brig"),
-            ("inspect BRIG", "inspect k.brig", "HSAILasm -disassemble k.brig"),
+            ("SPIR-V to optimised bitcode", "compile k.spv -t gfx1030 -o out", SPIRV_PEER),
+            ("build BRIG", "build k.brig -t gfx1030 -o out", "gccbrig-11 -O3 -fPIC -shared k.brig -o out"),
+            ("inspect BRIG", "inspect k.brig", "HSAILasm -disassemble k.brig -o out"),
         ):
             title = f"{job}, {count} kernel{'s' * (count > 1)}"
-            yield place.race(title, ours.split(), [*peer.split(), "-o", "out"], 3)
+            row = place.race(title, ours.split(), shlex.split(peer), 3)
+            yield replace(row, peer_name="llvm-spirv-15, opt-19") if peer == SPIRV_PEER else row

@@ -83,6 +83,8 @@ static MAP: RwLock<Map> = RwLock::new(Map { owned: BTreeMap::new(), registered: 
 
 const PAGE: usize = 4096;
 const LARGEST_GUARD: usize = 1 << 20;
+/// Huge pages make the first touch of a large buffer several times cheaper.
+const HUGE_PAGES_FROM: usize = 16 << 20;
 
 impl Allocation {
     /// Allocates `size` zeroed bytes, aligned to 4096, between gaps in which accesses fault.
@@ -99,6 +101,10 @@ impl Allocation {
             })
             .ok_or(Error::OutOfMemory { size })?;
         let start = (backing.base.as_ptr().expose_provenance() + guard).next_multiple_of(PAGE);
+        if size >= HUGE_PAGES_FROM {
+            // SAFETY: the range is ours, and the advice changes no byte.
+            unsafe { libc::madvise(host_pointer(start as u64), size, libc::MADV_HUGEPAGE) };
+        }
         let region = Region::new(start, size, access, label.into(), Some(backing));
         MAP.write().owned.insert(region.start, region.clone());
         Ok(Self(region))

@@ -57,3 +57,16 @@ fn nothing_reaches_past_a_buffer() {
         assert_eq!(stream.download(&buffer).unwrap(), [0; 6]);
     }
 }
+
+#[test]
+fn jobs_that_threads_share_leave_no_seam() {
+    for gpu in gpus() {
+        let (stream, count) = (gpu.stream().unwrap(), 3 * 1_500_001);
+        let numbers = Vec::from_iter(0..count as u32);
+        let (from, to) = (stream.upload(&numbers).unwrap(), gpu.alloc(count + 1).unwrap());
+        stream.copy(&to.slice(0..count).unwrap(), &from).unwrap();
+        assert!(stream.download(&to).unwrap() == [&numbers[..], &[0]].concat());
+        stream.fill(&to.slice(0..count).unwrap(), &[1, 2, 3]).unwrap();
+        assert!(stream.download(&to).unwrap() == [[1, 2, 3].repeat(count / 3), vec![0]].concat());
+    }
+}

@@ -95,8 +95,19 @@ impl Cell {
         // SAFETY: the caller vouches for the cell.
         unsafe {
             match (self.is_global, size) {
-                (true, 4) => AtomicU32::from_ptr(low).update(SeqCst, SeqCst, narrow).into(),
-                (true, _) => AtomicU64::from_ptr(low.cast()).update(SeqCst, SeqCst, update),
+                // Most lanes of a compare-and-swap lose, and a load is all that they need.
+                (true, 4) => {
+                    let changed = |old| Some(narrow(old)).filter(|&new| new != old);
+                    let (Ok(old) | Err(old)) =
+                        AtomicU32::from_ptr(low).try_update(SeqCst, SeqCst, changed);
+                    old.into()
+                }
+                (true, _) => {
+                    let changed = |old| Some(update(old)).filter(|&new| new != old);
+                    let (Ok(old) | Err(old)) =
+                        AtomicU64::from_ptr(low.cast()).try_update(SeqCst, SeqCst, changed);
+                    old
+                }
                 (false, 4) => low.replace(narrow(*low)).into(),
                 (false, _) => {
                     let high = low.byte_add(self.stride);

@@ -69,7 +69,7 @@ pub(crate) fn meaning(stem: &str, number: Number, bytes: u8) -> Option<Step> {
         ("inc", _) => |old, limit, _| if old >= limit { 0 } else { old + 1 },
         ("dec", _) => |old, limit, _| if old == 0 || old > limit { limit } else { old - 1 },
         ("swap", _) => |_, new, _| new,
-        ("cmpswap", _) => |old, new, expected| if old == expected { new } else { old },
+        ("cmpswap", _) => return Some(Step::new(compare_and_swap())),
         _ => return None,
     };
     Some(Step::with_action(move |wave, context, step| {
@@ -77,10 +77,16 @@ pub(crate) fn meaning(stem: &str, number: Number, bytes: u8) -> Option<Step> {
     }))
 }
 
-/// By far the most common, so it has its own copy of the loop.
+/// This and the next are by far the most common, so each has its own copy of the loop.
 fn add() -> Handler {
     multiversion!(<S> |wave, context, step| {
         atomic::<S>(wave, context, step, |old, a, _| old.wrapping_add(a))
+    })
+}
+
+fn compare_and_swap() -> Handler {
+    multiversion!(<S> |wave, context, step| {
+        atomic::<S>(wave, context, step, |old, new, expected| if old == expected { new } else { old })
     })
 }
 

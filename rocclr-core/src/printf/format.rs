@@ -1,5 +1,7 @@
 //! Renders one `printf` call, taking its arguments from wherever the device left them.
 
+use std::io::Write;
+
 use fish_printf::Arg;
 
 /// The widest field or precision accepted, so that a kernel cannot make the host allocate at will.
@@ -158,6 +160,9 @@ impl Conversion {
             (_, 8) => Arg::Float(f64::from_bits(bits)),
             _ => return None,
         };
+        if self.flags.is_empty() && self.width == 0 && self.render_plain(&value, out).is_some() {
+            return Some(());
+        }
         let width = Arg::SInt(self.width as i64, 32);
         let precision = Arg::SInt(self.precision.map_or(-1, |digits| digits as i64), 32);
         let format = format!("%{}*.*{}", self.flags, char::from(self.letter));
@@ -165,6 +170,19 @@ impl Conversion {
         fish_printf::printf_c_locale(&mut text, &*format, &mut [width, precision, value]).ok()?;
         out.extend_from_slice(text.as_bytes());
         Some(())
+    }
+
+    /// The usual conversions, which Rust spells as C does, and much faster than the library.
+    fn render_plain(&self, value: &Arg<'_>, out: &mut Vec<u8>) -> Option<()> {
+        match (self.letter, self.precision, value) {
+            (b'd' | b'i', None, Arg::SInt(number, _)) => write!(out, "{number}").ok(),
+            (b'u', None, Arg::UInt(number)) => write!(out, "{number}").ok(),
+            (b'x', None, Arg::UInt(number)) => write!(out, "{number:x}").ok(),
+            (b'f', None | Some(..100), Arg::Float(number)) if number.is_finite() => {
+                write!(out, "{number:.0$}", self.precision.unwrap_or(6)).ok()
+            }
+            _ => None,
+        }
     }
 
     /// Text is padded as bytes, since a kernel's strings need not be UTF-8.

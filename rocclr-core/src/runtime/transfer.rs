@@ -1,9 +1,14 @@
 //! Copies and fills. Each comes after the stream's launches, and has ended when it returns.
 
+use std::ops::Range;
+use std::panic::resume_unwind;
+use std::thread::Builder;
+
 use bytemuck::Pod;
 
 use super::shared::address_of;
 use super::{Buffer, RunError, Stream};
+use crate::device::DeviceError;
 
 /// Where a box of bytes lies in a larger array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,11 +117,15 @@ impl Stream {
             return Err(RunError::Bounds(why));
         }
         let chunk = pattern.repeat(CHUNK_BYTES.min(size).div_ceil(pattern.len()));
-        for offset in (0..size).step_by(chunk.len().max(1)) {
-            let (extent, whole) = one_row(chunk.len().min(size - offset));
-            self.write_box(buffer, Pitched { offset, ..whole }, &chunk, whole, extent)?;
-        }
-        Ok(())
+        let to = self.side(buffer, one_row(size).1)?.address;
+        self.synchronize()?;
+        self.in_parts(size, chunk.len().max(1), |part| {
+            part.step_by(chunk.len().max(1)).try_for_each(|offset| {
+                let (from, count) = (address_of(&chunk[..]), chunk.len().min(size - offset));
+                // SAFETY: the range is inside the buffer, and no longer than the chunk.
+                unsafe { self.gpu().device().copy(to + offset as u64, from, count) }
+            })
+        })
     }
 
     /// Copies a box of `extent` (bytes, rows, slices) from a buffer to the host.
@@ -186,11 +195,42 @@ impl Stream {
         }
         for z in 0..depth {
             for y in 0..height {
-                // SAFETY: both rows were checked against arrays that the caller has borrowed.
-                unsafe { self.gpu().device().copy(to.row(y, z), from.row(y, z), width) }?;
+                self.in_parts(width, 4096, |part| {
+                    let [to, from] = [to, from].map(|side| side.row(y, z) + part.start as u64);
+                    // SAFETY: both rows were checked against arrays that the caller has borrowed.
+                    unsafe { self.gpu().device().copy(to, from, part.len()) }
+                })?;
             }
         }
         Ok(())
+    }
+
+    /// Calls `work` on ranges that cover `0..size` and start at multiples of `unit`. An emulated
+    /// GPU's threads share a large job, since one core cannot use all of the memory's bandwidth.
+    fn in_parts(
+        &self,
+        size: usize,
+        unit: usize,
+        work: impl Fn(Range<usize>) -> Result<(), DeviceError> + Sync,
+    ) -> Result<(), RunError> {
+        const LEAST_PART_BYTES: usize = 4 << 20;
+        let info = self.gpu().info();
+        let parts = (size / LEAST_PART_BYTES).min(info.compute_units as usize);
+        if parts < 2 || !info.emulated {
+            return Ok(work(0..size)?);
+        }
+        let length = size.div_ceil(parts).next_multiple_of(unit);
+        let part = |start: usize| work(start..size.min(start + length));
+        std::thread::scope(|scope| {
+            let spawn = |start| (start, Builder::new().spawn_scoped(scope, move || part(start)));
+            let others: Vec<_> = (length..size).step_by(length).map(spawn).collect();
+            part(0)?;
+            others.into_iter().try_for_each(|(start, thread)| match thread {
+                Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+                Err(_) => part(start),
+            })
+        })
+        .map_err(RunError::from)
     }
 }
 

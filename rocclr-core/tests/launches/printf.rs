@@ -115,3 +115,20 @@ fn random_formats_and_buffers_never_panic() {
     }
     assert!(rendered > 5_000, "{rendered}");
 }
+
+#[test]
+fn plain_conversions_agree_with_those_that_have_a_width() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for _ in 0..2000 {
+        // Eighths have ties to round, and random bits have every other class of number.
+        let number = if random.bool() {
+            f64::from(random.i16(..)) / 8.0
+        } else {
+            f64::from_bits(random.u64(..))
+        };
+        for conversion in ["f", ".0f", ".2f", ".40f", "d", "hhd", "lu", "lx"] {
+            let text = |width| call(&format!("%{width}{conversion}"), &[&number.to_le_bytes()]);
+            assert_eq!(text("").unwrap(), text("1").unwrap(), "{number:e} as %{conversion}");
+        }
+    }
+}
