@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from harness import CLIENTS, Place, Row, programs
+from harness import CLIENTS, PROJECT, Place, Row, programs
 
 random = np.random.default_rng(5)
 
@@ -127,11 +127,12 @@ def rows(place: Place) -> Iterator[Row]:
             note = f"{cpu / pocl[name][0]:.1f} times PoCL's; two threads gain {wall / two[name][1]:.2f}"
             yield Row(f"{name} on {target}", "OpenCL", cpu, "Oclgrind", oclgrind[name][0], note)
 
+    source = PROJECT / "examples/kernels/saxpy.cl"
     for size in (1 << 10, 1 << 20):
         buffer = f"<size={4 * size} float fill=1>"
-        launch = [CLIENTS / "kernels.cl", "saxpy", f"{size} 1 1", "256 1 1", "<size=4 float> 2"]
+        launch = [source, "saxpy", f"{size} 1 1", "256 1 1", "<size=4 float> 2"]
         (place.folder / "saxpy.sim").write_text("\n".join(map(str, [*launch, buffer, buffer, ""])))
-        arguments = ["run", str(CLIENTS / "kernels.cl"), "--kernel=saxpy", f"-g{size}", "-l256", "2"]
+        arguments = ["run", str(source), f"-g{size}", "-l256", "2"]
         arguments += [f"fill:{size}:1"] * 2
         job = f"build and run saxpy of {size:,} floats, whole process"
         yield place.race(job, arguments, ["oclgrind-kernel", "saxpy.sim"], 3)
