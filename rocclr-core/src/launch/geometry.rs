@@ -88,13 +88,15 @@ impl GroupRules {
     #[inline(never)]
     fn settle(&self, grid: &Grid) -> Result<Extent, Box<Refusal>> {
         let Extent { dimensions, sizes: global } = grid.global;
-        let sizes = match self.required {
-            Some(sizes) => {
-                std::array::from_fn(|axis| if axis < dimensions { sizes[axis] } else { 1 })
-            }
-            None => self.choose(dimensions, global.map(|size| size as u32)),
-        };
-        let required = Extent { dimensions, sizes: sizes.map(u64::from) };
+        let choose = || self.choose(dimensions, global.map(|size| size as u32));
+        let sizes = self.required.unwrap_or_else(choose).map(u64::from);
+        let required = Extent { dimensions, sizes };
+        // The code takes its size for granted in the dimensions that the grid lacks too.
+        if sizes[dimensions..].iter().any(|&size| size != 1) {
+            let (given, required) =
+                (grid.local.unwrap_or(required), Extent { dimensions: 3, sizes });
+            return refuse(|| Refusal::NotRequiredSize { given, required });
+        }
         if let Some(given) = grid.local {
             same_dimensions("work-group size", &given, &grid.global)?;
             if given != required {

@@ -107,6 +107,13 @@ fn replay(signature: &Signature, line: &Value) -> &'static str {
             assert!(!line["program"].as_str().unwrap().ends_with("cl20"), "{line}");
             return "a required size that does not divide a uniform grid is refused";
         }
+        (Err(Refusal::NotRequiredSize { .. }), 0) => {
+            assert_ne!(
+                kernel.reqd_workgroup_size,
+                Some(recorded(line).0.workgroup_size.map(u32::from))
+            );
+            return "a grid that lacks a dimension of the required size is refused";
+        }
         // OpenCL asks for CL_INVALID_KERNEL_ARGS here.
         (Err(Refusal::ArgumentCount { given: 2, expected: 3, .. }), 0) => {
             assert_eq!(kernel.name, "odd_tail");
