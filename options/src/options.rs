@@ -170,9 +170,9 @@ impl Options {
         self.changed(Effect::RoundedDivideSqrt).is_some()
     }
 
-    /// Whether global sizes must be multiples of the local size: by request, or before OpenCL C 2.0.
+    /// `-cl-uniform-work-group-size`. OpenCL C 1.x has uniform work-groups without it.
     pub fn uniform_work_groups(&self) -> bool {
-        self.standard() < Standard::Cl2_0 || self.changed(Effect::UniformGroups).is_some()
+        self.changed(Effect::UniformGroups).is_some()
     }
 
     /// `-g`.

@@ -8,7 +8,6 @@ use bytes::Bytes;
 use super::binary::Contents;
 use super::{Binary, BinaryType, BuildError, Plan, Report, Stage};
 use crate::elfio::{self, CodeObject, KernelMetadata, Metadata, Symbol, SymbolKind, Target};
-use crate::options::{Options, Standard};
 
 /// A loadable code object. Cheap to clone; its metadata is decoded when first asked for.
 #[derive(Clone)]
@@ -88,10 +87,7 @@ impl Executable {
 
     /// Whether a kernel's global sizes must be multiples of its local sizes.
     pub fn requires_uniform_work_groups(&self, kernel: &KernelMetadata) -> bool {
-        // The default options say OpenCL C 1.2 even of a binary that is not, so only metadata can tell.
-        let options: &Options = &self.0.report.options;
-        kernel.requires_uniform_work_groups()
-            || options.standard() >= Standard::Cl2_0 && options.uniform_work_groups()
+        kernel.requires_uniform_work_groups() || self.0.report.options.uniform_work_groups()
     }
 
     /// The functions that it defines, kernels included. [`elfio::demangle`] makes C++ names readable.
