@@ -16,7 +16,8 @@ use crate::launch::{Argument, AsArgument, Object, ObjectKind};
 pub struct Image {
     pixels: Buffer,
     layout: ImageLayout,
-    descriptor: Arc<Retiring<Descriptor>>,
+    /// It holds the pixels too, since a device may need them to outlive it.
+    descriptor: Arc<Retiring<(Descriptor, Buffer)>>,
 }
 
 /// A way of sampling images.
@@ -56,7 +57,8 @@ impl Gpu {
         }
         let pixels = buffer.slice(0..layout.size())?;
         let descriptor = self.device().create_image(pixels.address(), &layout)?;
-        Ok(Image { pixels, layout, descriptor: Arc::new(Retiring::new(self, descriptor)) })
+        let descriptor = Arc::new(Retiring::new(self, (descriptor, pixels.clone())));
+        Ok(Image { pixels, layout, descriptor })
     }
 
     /// Makes a sampler.
@@ -141,7 +143,7 @@ impl Stream {
 
 impl AsArgument for Image {
     fn as_argument(&self) -> Argument<'_> {
-        self.pixels.object(ObjectKind::Image, self.descriptor.address)
+        self.pixels.object(ObjectKind::Image, self.descriptor.0.address)
     }
 }
 
