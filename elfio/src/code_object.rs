@@ -16,6 +16,7 @@ pub(crate) type Header = FileHeader64<LE>;
 
 const OSABI_HSA: u8 = 64;
 const NOTE_V2_VERSION: (&[u8], u32) = (b"AMD", 1);
+const NOTE_V2_HSAIL: (&[u8], u32) = (b"AMD", 2);
 const NOTE_V2_ISA: (&[u8], u32) = (b"AMD", 3);
 const NOTE_V2_METADATA: (&[u8], u32) = (b"AMD", 10);
 const NOTE_METADATA: (&[u8], u32) = (b"AMDGPU", 32);
@@ -127,6 +128,11 @@ impl<'a> CodeObject<'a> {
     /// Whether it must still be linked before it can be loaded.
     pub fn is_relocatable(&self) -> bool {
         self.header.e_type(LE) == elf::ET_REL
+    }
+
+    /// Which revision of a generic processor the code is for. The first is 1.
+    pub(crate) fn generic_version(&self) -> u32 {
+        self.header.e_flags(LE) >> 24
     }
 
     /// The content of the section with this name.
@@ -280,6 +286,12 @@ impl<'a> CodeObject<'a> {
             (8, ..) => (stepping, Feature::On),
             (9, 0, 1 | 3 | 5 | 7 | 13) => (stepping - 1, Feature::On),
             _ => (stepping, Feature::Off),
+        };
+        // The finalizer, which leaves this note, states xnack in the flags instead.
+        let xnack = match (self.notes(NOTE_V2_HSAIL)?.is_empty(), self.header.e_flags(LE) & 1) {
+            (true, _) => xnack,
+            (false, 0) => Feature::Off,
+            (false, _) => Feature::On,
         };
         let processor = format!("gfx{major}{minor}{stepping:x}").parse::<Target>()?.processor;
         Ok(Target::with_features(processor, xnack, Feature::Off))

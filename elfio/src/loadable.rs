@@ -29,6 +29,8 @@ impl CodeObject<'_> {
             return refuse("the code object is relocatable: it must be linked first".into());
         } else if self.target().processor.is_generic() && self.version() < CodeObjectVersion::V6 {
             return refuse(format!("generic code needs code object V6, not {}", self.version()));
+        } else if self.target().processor.is_generic() && self.generic_version() == 0 {
+            return refuse("generic code must have a generic version of 1 or more".into());
         }
         let unresolved = self.relocations()?.into_iter().filter(|r| r.value(0).is_none());
         let undefined: BTreeSet<_> = unresolved.filter_map(|r| Some(r.symbol?.name)).collect();

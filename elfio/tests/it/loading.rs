@@ -93,6 +93,30 @@ fn each_obstacle_to_loading_is_named() {
     }
 }
 
+const E_FLAGS: usize = 48;
+
+#[test]
+fn generic_code_needs_a_generic_version() {
+    let check = |bytes: &[u8]| CodeObject::parse(bytes)?.check_loadable(&target("gfx1100"));
+    let flags = "-mcpu=gfx11-generic -mcode-object-version=6";
+    let mut bytes = Folder::new().build("kernel void k() {}", flags);
+    check(&bytes).unwrap();
+    bytes[E_FLAGS + 3] = 0;
+    assert_fails(check(&bytes), &["generic version"]);
+}
+
+#[test]
+fn the_finalizer_states_xnack_in_the_flags() {
+    let mut bytes = data("binaries/exe-solo-v2.gfx900.bin");
+    // Turns the version note into the finalizer's.
+    let version_note = bytes.windows(8).position(|word| word == b"\x01\0\0\0AMD\0").unwrap();
+    bytes[version_note] = 2;
+    for (flags, id) in [(0, "gfx900:xnack-"), (1, "gfx900:xnack+")] {
+        bytes[E_FLAGS] = flags;
+        assert_eq!(CodeObject::parse(&bytes).unwrap().target(), target(id));
+    }
+}
+
 #[test]
 fn descriptors_say_what_v4_metadata_leaves_out() {
     let mut bytes = data("kernels/hidden_args_v4.gfx1100.co");
