@@ -37,7 +37,9 @@ pub(crate) struct Origin {
     pub(crate) scratch_bytes_per_wave: u64,
 }
 
-const MAX_USER_SGPRS: usize = 32;
+/// The command processor has no more registers to pass values in.
+const MAX_USER_SGPRS: usize = 16;
+const KERNARG_ALIGNMENT: u64 = 16;
 
 pub(crate) struct Launch {
     processor: &'static Processor,
@@ -127,13 +129,12 @@ impl Launch {
             count += words.len();
         }
         let preloaded = self.descriptor.kernarg_preload_dwords();
-        if self.processor.kernarg_preload && !preloaded.is_empty() {
-            let registers =
-                self.user_sgprs[count..].get_mut(..preloaded.len()).ok_or_else(|| {
-                    Cause::InvalidPacket(
-                        "the kernel preloads more arguments than SGPRs hold".into(),
-                    )
-                })?;
+        let preloaded = if self.processor.kernarg_preload { preloaded } else { 0..0 };
+        let wanted = count + preloaded.len();
+        let room = MAX_USER_SGPRS.min(self.descriptor.user_sgpr_count(self.processor) as usize);
+        require(wanted <= room, || format!("the kernel wants {wanted} user SGPRs and has {room}"))?;
+        if !preloaded.is_empty() {
+            let registers = &mut self.user_sgprs[count..wanted];
             let address = kernargs.wrapping_add(4 * u64::from(preloaded.start));
             context.read_widened(address, bytemuck::cast_slice_mut(registers), 3)?;
             // The first 256 bytes are for firmware that cannot preload.
@@ -197,7 +198,9 @@ impl Launch {
         let lanes = self.wave_lanes();
         (wave.pc, wave.mode, wave.index) = (self.entry, self.variant.mode, index as u32);
         wave.sgprs[..MAX_USER_SGPRS].copy_from_slice(&self.user_sgprs);
-        let info = u32::from(index == 0) << 31 | (index as u32) << 20 | self.waves(items) as u32;
+        // Before gfx10.3 there is no field for the wave's index, but the ordered append term holds it.
+        let index_bit = if self.processor.version < [10, 3, 0] { 6 } else { 20 };
+        let info = u32::from(index == 0) << 31 | (index << index_bit | self.waves(items)) as u32;
         // Each wave's scratch has a base of its own, so its offset is 0.
         let values = [group[0], group[1], group[2], info, 0];
         for (register, value) in self.system_sgprs.into_iter().zip(values) {
@@ -238,6 +241,14 @@ fn check(
     let name = processor.name;
     require(processor.supports_wave_size(wave_size), || format!("{name} has no wave{wave_size}"))?;
     require(packet.dimensions & 3 != 0, || "the grid has no dimensions".into())?;
+    for (what, address, alignment) in [
+        ("kernel descriptor", packet.kernel_object, KernelDescriptor::SIZE as u64),
+        ("kernarg segment", packet.kernargs, KERNARG_ALIGNMENT),
+    ] {
+        require(address.is_multiple_of(alignment), || {
+            format!("the {what} at {address:#x} is not aligned to {alignment} bytes")
+        })?;
+    }
     let items: u64 = group_size.iter().map(|&size| u64::from(size)).product();
     let most = processor.max_work_group_size;
     require((1..=most.into()).contains(&items), || {

@@ -113,6 +113,7 @@ fn bad_packets_are_refused() {
     for (packet, expected) in [
         (Packet { header: 9, ..good }, "unknown packet type 9"),
         (Packet { dimensions: 0, ..good }, "no dimensions"),
+        (Packet { kernargs: good.kernargs + 8, ..good }, "not aligned to 16 bytes"),
         (Packet { group: [0, 1, 1, 0], ..good }, "has 0 work-items"),
         (Packet { group: [64, 32, 1, 0], ..good }, "has 2048 work-items"),
         (Packet { lds_size: 65537, ..good }, "65537 bytes of LDS"),

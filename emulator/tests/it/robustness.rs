@@ -46,7 +46,8 @@ fn random_programs_end_fault_or_can_be_stopped() {
             let descriptor = KernelDescriptor {
                 kernel_code_entry_byte_offset: 64,
                 compute_pgm_rsrc1: random.u32(..),
-                compute_pgm_rsrc2: random.u32(..),
+                // There is room for whatever user SGPRs are wanted.
+                compute_pgm_rsrc2: random.u32(..) | 15 << 1,
                 kernel_code_properties: u16::from(wave32) << 10 | random.u16(..128),
                 ..KernelDescriptor::default()
             };

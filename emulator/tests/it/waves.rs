@@ -1,7 +1,13 @@
 //! Work-item IDs, memory, atomics and waves that wait for each other.
 
-use crate::support::{GFX90A, GFX900, GFX942, GFX1100, GFX1201, Program, TARGETS};
-use crate::support::{Packet, download, finish, submit, upload, zeros};
+use std::mem::offset_of;
+use std::sync::Arc;
+
+use rocclr_elfio::{CodeObject, KernelDescriptor};
+use rocclr_emulator::Fault;
+
+use crate::support::{GFX90A, GFX900, GFX942, GFX1030, GFX1100, GFX1201, Program, TARGETS, Target};
+use crate::support::{Packet, build, download, finish, submit, upload, zeros};
 
 pub(crate) const PRELUDE: &str = "
     #define LOCAL __builtin_amdgcn_workitem_id_x()
@@ -136,6 +142,41 @@ fn spin_waits_end() {
             assert_eq!(download::<u32>(&counter), [expected]);
         }
     }
+}
+
+/// Runs three waves, each of which stores its work-group information at the index of its first lane.
+fn work_group_info(target: Target, user_sgprs: u32) -> Result<Vec<u32>, Arc<Fault>> {
+    let source = ".text\n.globl k\n.p2align 8\n.type k,@function\nk:
+            s_load_dwordx2 s[4:5], s[0:1], 0
+            v_lshlrev_b32 v0, 2, v0
+            v_mov_b32 v1, s2
+            s_waitcnt lgkmcnt(0)
+            global_store_dword v0, v1, s[4:5]
+            s_endpgm
+        .rodata\n.p2align 6\n.amdhsa_kernel k
+            .amdhsa_user_sgpr_kernarg_segment_ptr 1
+            .amdhsa_system_sgpr_workgroup_id_x 0
+            .amdhsa_system_sgpr_workgroup_info 1
+            .amdhsa_next_free_vgpr 2
+            .amdhsa_next_free_sgpr 6
+        .end_amdhsa_kernel";
+    let mut object = build(target, "assembler", source, "");
+    let descriptor = CodeObject::parse(&object).unwrap().symbol("k.kd").unwrap().unwrap().address;
+    // The assembler would not let the count be too small.
+    object[descriptor as usize + offset_of!(KernelDescriptor, compute_pgm_rsrc2)] =
+        (user_sgprs << 1) as u8;
+    let items = 3 * target.lanes;
+    let out = zeros(items as usize);
+    Program::load(target, object).try_run("k", items, items as u16, &[out.address()])?;
+    Ok(download(&out).into_iter().step_by(target.lanes as usize).collect())
+}
+
+#[test]
+fn system_sgprs_follow_the_user_ones() {
+    assert_eq!(work_group_info(GFX900, 2).unwrap(), [0x8000_0003, 0x43, 0x83]);
+    assert_eq!(work_group_info(GFX1030, 2).unwrap(), [0x8000_0003, 0x10_0003, 0x20_0003]);
+    let refusal = work_group_info(GFX900, 1).unwrap_err().to_string();
+    assert!(refusal.contains("wants 2 user SGPRs and has 1"), "{refusal}");
 }
 
 #[test]
