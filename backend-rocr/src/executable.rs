@@ -50,7 +50,7 @@ impl Executable {
         }?;
         let reader = Reader { runtime, raw, _bytes: bytes };
 
-        let (rounding, mut raw) = (HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, Default::default());
+        let (rounding, mut raw) = (HSA_DEFAULT_FLOAT_ROUNDING_MODE_NEAR, Default::default());
         // SAFETY: options may be null.
         unsafe {
             call!(runtime, hsa_executable_create_alt(HSA_PROFILE_FULL, rounding, null(), &mut raw))

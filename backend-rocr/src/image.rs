@@ -4,6 +4,7 @@ use rocclr_core::device::{Descriptor, DeviceError};
 use rocclr_core::image::{ChannelOrder, ImageLayout, ImageShape, SamplerState};
 
 use crate::agent::Agent;
+use crate::memory::PAGE_BYTES;
 use crate::runtime::{call, log_failure, pointer};
 use crate::sys::*;
 
@@ -84,6 +85,23 @@ pub(crate) fn image(
     } else {
         HSA_ACCESS_PERMISSION_RO
     };
+    let mut needs = Default::default();
+    // SAFETY: the pointers are to live values.
+    unsafe {
+        call!(
+            runtime,
+            hsa_ext_image_data_get_info_with_layout(
+                gpu.raw,
+                &description,
+                access,
+                linear,
+                row_pitch,
+                slice_pitch,
+                &mut needs
+            )
+        )
+    }?;
+    check_room(address as usize, layout.size(), needs)?;
     let mut raw = Default::default();
     // SAFETY: the core keeps the pixels, laid out as described, for as long as the descriptor.
     unsafe {
@@ -102,6 +120,22 @@ pub(crate) fn image(
         )
     }?;
     Ok(Descriptor { address: raw.handle, owner: Box::new(Handle::Image(gpu, raw)) })
+}
+
+/// The runtime pads an image. Nothing is stored in the padding, so it need only be mapped.
+fn check_room(
+    start: usize,
+    size: usize,
+    needs: hsa_ext_image_data_info_t,
+) -> Result<(), DeviceError> {
+    let room = (start + size).next_multiple_of(PAGE_BYTES) - start;
+    if start.is_multiple_of(needs.alignment) && needs.size <= room {
+        return Ok(());
+    }
+    Err(DeviceError::Driver(format!(
+        "on this GPU the image needs {} bytes at a multiple of {}, and it has {size} at {start:#x}",
+        needs.size, needs.alignment
+    )))
 }
 
 pub(crate) fn sampler(gpu: Agent, state: &SamplerState) -> Result<Descriptor, DeviceError> {

@@ -10,8 +10,8 @@ use crate::agent::Agent;
 use crate::runtime::{Refusal, Runtime, attribute, call, collect, log_failure, pointer};
 use crate::sys::*;
 
-/// What [`device::Device::allocate`] promises.
-const ALIGNMENT: usize = 4096;
+/// The alignment that [`device::Device::allocate`] promises.
+pub(crate) const PAGE_BYTES: usize = 4096;
 const STAGING_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy)]
@@ -140,7 +140,7 @@ impl Memory {
                 _ => refusal.into(),
             })?;
         let memory = Self { runtime, address: start.expose_provenance() as u64, host_visible };
-        if !start.addr().is_multiple_of(ALIGNMENT) {
+        if !start.addr().is_multiple_of(PAGE_BYTES) {
             return Err(DeviceError::Driver(format!(
                 "memory at {start:p} is not aligned to a page"
             )));

@@ -346,6 +346,13 @@ pub const HSA_EXT_IMAGE_DATA_LAYOUT_LINEAR: hsa_ext_image_data_layout_t = 1;
 pub type hsa_ext_image_data_layout_t = ffi::c_uint;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
+pub struct hsa_ext_image_data_info_s {
+    pub size: usize,
+    pub alignment: usize,
+}
+pub type hsa_ext_image_data_info_t = hsa_ext_image_data_info_s;
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
 pub struct hsa_ext_sampler_s {
     pub handle: u64,
 }
@@ -694,6 +701,15 @@ pub struct Hsa {
         image_data_layout: hsa_ext_image_data_layout_t,
         capability_mask: *mut u32,
     ) -> hsa_status_t,
+    pub hsa_ext_image_data_get_info_with_layout: unsafe extern "C" fn(
+        agent: hsa_agent_t,
+        image_descriptor: *const hsa_ext_image_descriptor_t,
+        access_permission: hsa_access_permission_t,
+        image_data_layout: hsa_ext_image_data_layout_t,
+        image_data_row_pitch: usize,
+        image_data_slice_pitch: usize,
+        image_data_info: *mut hsa_ext_image_data_info_t,
+    ) -> hsa_status_t,
     pub hsa_ext_image_create_with_layout: unsafe extern "C" fn(
         agent: hsa_agent_t,
         image_descriptor: *const hsa_ext_image_descriptor_t,
@@ -826,6 +842,9 @@ impl Hsa {
         let hsa_ext_image_get_capability_with_layout =
             unsafe { __library.get(b"hsa_ext_image_get_capability_with_layout\0") }
                 .map(|sym| *sym)?;
+        let hsa_ext_image_data_get_info_with_layout =
+            unsafe { __library.get(b"hsa_ext_image_data_get_info_with_layout\0") }
+                .map(|sym| *sym)?;
         let hsa_ext_image_create_with_layout =
             unsafe { __library.get(b"hsa_ext_image_create_with_layout\0") }.map(|sym| *sym)?;
         let hsa_ext_image_destroy =
@@ -882,6 +901,7 @@ impl Hsa {
             hsa_executable_get_symbol_by_name,
             hsa_executable_symbol_get_info,
             hsa_ext_image_get_capability_with_layout,
+            hsa_ext_image_data_get_info_with_layout,
             hsa_ext_image_create_with_layout,
             hsa_ext_image_destroy,
             hsa_ext_sampler_create,
@@ -1138,6 +1158,28 @@ impl Hsa {
                 image_format,
                 image_data_layout,
                 capability_mask,
+            )
+        }
+    }
+    pub unsafe fn hsa_ext_image_data_get_info_with_layout(
+        &self,
+        agent: hsa_agent_t,
+        image_descriptor: *const hsa_ext_image_descriptor_t,
+        access_permission: hsa_access_permission_t,
+        image_data_layout: hsa_ext_image_data_layout_t,
+        image_data_row_pitch: usize,
+        image_data_slice_pitch: usize,
+        image_data_info: *mut hsa_ext_image_data_info_t,
+    ) -> hsa_status_t {
+        unsafe {
+            (self.hsa_ext_image_data_get_info_with_layout)(
+                agent,
+                image_descriptor,
+                access_permission,
+                image_data_layout,
+                image_data_row_pitch,
+                image_data_slice_pitch,
+                image_data_info,
             )
         }
     }

@@ -99,8 +99,9 @@ exports! {
     }
 
     fn hsa_executable_create_alt(
-        _profile: hsa_profile_t, _rounding: hsa_default_float_rounding_mode_t, _options: *const c_char, result: *mut hsa_executable_t
+        _profile: hsa_profile_t, rounding: hsa_default_float_rounding_mode_t, _options: *const c_char, result: *mut hsa_executable_t
     ) -> hsa_status_t {
+        require!(rounding != HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, "an executable must name its rounding mode");
         (*result).handle = EXECUTABLES.add(Executable::default());
         OK
     }

@@ -49,6 +49,14 @@ fn shape(raw: &hsa_ext_image_descriptor_t) -> ImageShape {
     }
 }
 
+fn layout(
+    raw: &hsa_ext_image_descriptor_t,
+    access: hsa_access_permission_t,
+) -> Option<ImageLayout> {
+    let allows_access = |format: &_| access == HSA_ACCESS_PERMISSION_RO || is_writable(*format);
+    ImageLayout::new(shape(raw), format(raw.format, raw.geometry).filter(allows_access)?).ok()
+}
+
 exports! {
     fn hsa_ext_image_get_capability_with_layout(
         _agent: hsa_agent_t,
@@ -62,6 +70,21 @@ exports! {
         answer(capability.cast(), format(*raw, geometry).map_or(0, of))
     }
 
+    fn hsa_ext_image_data_get_info_with_layout(
+        _agent: hsa_agent_t,
+        raw: *const hsa_ext_image_descriptor_t,
+        access: hsa_access_permission_t,
+        _data_layout: hsa_ext_image_data_layout_t,
+        _row_pitch: usize,
+        _slice_pitch: usize,
+        result: *mut hsa_ext_image_data_info_t,
+    ) -> hsa_status_t {
+        let Some(layout) = layout(&*raw, access) else { return HSA_STATUS_ERROR_INVALID_ARGUMENT };
+        let alignment = ImageLayout::ALIGNMENT;
+        *result = hsa_ext_image_data_info_t { size: layout.size().next_multiple_of(alignment), alignment };
+        OK
+    }
+
     fn hsa_ext_image_create_with_layout(
         agent: hsa_agent_t,
         raw: *const hsa_ext_image_descriptor_t,
@@ -73,11 +96,8 @@ exports! {
         result: *mut hsa_ext_image_t,
     ) -> hsa_status_t {
         require!(data_layout == HSA_EXT_IMAGE_DATA_LAYOUT_LINEAR, "the layout must be explicit");
-        let allows_access = |format: &_| access == HSA_ACCESS_PERMISSION_RO || is_writable(*format);
-        let format = format((*raw).format, (*raw).geometry).filter(allows_access);
-        let Some(Ok(layout)) = format.map(|format| ImageLayout::new(shape(&*raw), format)) else {
-            return HSA_STATUS_ERROR_INVALID_ARGUMENT;
-        };
+        require!(pixels.addr().is_multiple_of(ImageLayout::ALIGNMENT), "pixels must be aligned");
+        let Some(layout) = layout(&*raw, access) else { return HSA_STATUS_ERROR_INVALID_ARGUMENT };
         let has_slices = (*raw).depth + (*raw).array_size > 0;
         let has_rows = (*raw).height + (*raw).array_size > 0;
         require!(!has_rows || row_pitch == layout.row_pitch, "a row pitch must be aligned");

@@ -42,7 +42,7 @@ fn layouts() -> Facts {
     sizes!(facts, hsa_agent_t hsa_isa_t hsa_signal_t hsa_executable_t hsa_executable_symbol_t
         hsa_code_object_reader_t hsa_amd_memory_pool_t hsa_ext_image_t hsa_ext_sampler_t hsa_queue_t
         hsa_signal_value_t hsa_status_t hsa_ext_image_format_t hsa_ext_image_descriptor_t
-        hsa_ext_sampler_descriptor_t hsa_amd_memory_pool_link_info_t
+        hsa_ext_image_data_info_t hsa_ext_sampler_descriptor_t hsa_amd_memory_pool_link_info_t
         hsa_amd_gpu_memory_fault_info_t);
     fields!(facts, hsa_queue_t: type_ features base_address doorbell_signal size id);
     fields!(facts, hsa_ext_image_format_t: channel_type channel_order);

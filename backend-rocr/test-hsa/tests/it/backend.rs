@@ -103,6 +103,31 @@ fn every_image_shape_is_described_by_the_rules() {
 }
 
 #[test]
+fn an_images_own_pixels_outlive_it() {
+    passes_in_child(&[], || {
+        let format = ImageFormat { order: ChannelOrder::R, channel: ChannelType::Float };
+        drop(loaded(0).0.image(ImageShape::D1 { width: 5 }, format).unwrap());
+    });
+}
+
+#[test]
+fn an_image_over_a_buffer_must_start_where_the_runtime_wants() {
+    let (gpu, _) = loaded(0);
+    let pixels = gpu.alloc(4096).unwrap();
+    let format = ImageFormat { order: ChannelOrder::R, channel: ChannelType::Float };
+    let make = |start| {
+        gpu.image_over(
+            &pixels.slice(start..4096).unwrap(),
+            ImageShape::D1Buffer { width: 5 },
+            format,
+        )
+    };
+    make(3840).unwrap();
+    let refusal = make(128).err().unwrap().to_string();
+    assert!(refusal.contains("at a multiple of 256"), "{refusal}");
+}
+
+#[test]
 fn code_for_another_gpu_is_refused_with_the_reason() {
     let code = build(&"gfx90a:xnack+".parse().unwrap());
     let refusal = device(1).unwrap().load(code.bytes()).err().unwrap();
