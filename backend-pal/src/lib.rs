@@ -14,8 +14,6 @@ use rocclr_core::image::{ImageLayout, SamplerState};
 use rocclr_core::launch::Limits;
 use rocclr_emulator::{self as emulator, Access, Allocation};
 
-pub use scratch::scratch_bytes_per_lane;
-
 /// An emulated GPU.
 #[derive(Debug)]
 pub struct PalDevice {

@@ -8,7 +8,7 @@ use rocclr_core::elfio::KernelDescriptor;
 use rocclr_core::launch::{DispatchPacket, QueueAddresses};
 use rocclr_emulator::{self as emulator, Cause, WaitError};
 
-use crate::scratch_bytes_per_lane;
+use crate::scratch::scratch_bytes_per_lane;
 
 const RING_PACKETS: u32 = 4096;
 

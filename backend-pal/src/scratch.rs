@@ -4,7 +4,7 @@
 ///
 /// A work-item's share is a multiple of 16 bytes, and a wave's a multiple of 256 four-byte
 /// registers. The wave size is the kernel's own, not the device's default.
-pub fn scratch_bytes_per_lane(private_bytes: u32, wave_size: u32) -> u64 {
+pub(crate) fn scratch_bytes_per_lane(private_bytes: u32, wave_size: u32) -> u64 {
     const WAVE_GRANULE_BYTES: u64 = 256 * 4;
     let (lane, lanes) = (u64::from(private_bytes).next_multiple_of(16), u64::from(wave_size));
     (lane * lanes).next_multiple_of(WAVE_GRANULE_BYTES) / lanes
