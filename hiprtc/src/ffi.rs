@@ -27,7 +27,7 @@ pub(crate) fn entry(body: impl FnOnce() -> Result) -> c_int {
 
 /// A `const char *`.
 #[repr(transparent)]
-pub struct Text(*const c_char);
+pub(crate) struct Text(*const c_char);
 
 impl Text {
     pub(crate) fn bytes(&self) -> Result<&[u8]> {
@@ -51,7 +51,7 @@ impl Text {
 
 /// A pointer to the first of some values.
 #[repr(transparent)]
-pub struct List<T>(*const T);
+pub(crate) struct List<T>(*const T);
 
 impl<T> List<T> {
     /// # Safety
@@ -68,7 +68,7 @@ impl<T> List<T> {
 
 /// A pointer through which a result is returned.
 #[repr(transparent)]
-pub struct Out<T>(*mut T);
+pub(crate) struct Out<T>(*mut T);
 
 /// An [`Out`] that is not null.
 pub(crate) struct Place<T>(*mut T);
@@ -105,7 +105,7 @@ unsafe impl Send for Place<u8> {}
 
 /// The value of a link option: a number or a pointer, as its key says.
 #[repr(C)]
-pub union Value {
+pub(crate) union Value {
     pub(crate) number: usize,
     pub(crate) buffer: ManuallyDrop<Out<u8>>,
     pub(crate) texts: ManuallyDrop<List<Text>>,
@@ -115,7 +115,7 @@ pub union Value {
 /// made-up handle is an error rather than a crash.
 #[repr(transparent)]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Handle(usize);
+pub(crate) struct Handle(usize);
 
 impl Handle {
     pub(crate) fn is_null(self) -> bool {

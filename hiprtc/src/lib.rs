@@ -9,7 +9,3 @@ mod ffi;
 mod link;
 mod program;
 mod status;
-
-pub use link::*;
-pub use program::*;
-pub use status::*;

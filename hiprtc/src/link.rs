@@ -22,6 +22,7 @@ mod option {
     pub(super) const INFO_LOG_SIZE: c_int = 4;
     pub(super) const ERROR_LOG: c_int = 5;
     pub(super) const ERROR_LOG_SIZE: c_int = 6;
+    pub(super) const OPTIMIZATION_LEVEL: c_int = 7;
     pub(super) const SYMBOL_NAMES: c_int = 17;
     pub(super) const SYMBOL_ADDRESSES: c_int = 18;
     pub(super) const FLAGS: c_int = 10_000;
@@ -41,6 +42,7 @@ mod input {
 
 #[derive(Default)]
 struct Link {
+    level: Option<usize>,
     flags: Vec<String>,
     info_log: LogBuffer,
     error_log: LogBuffer,
@@ -89,6 +91,7 @@ impl Link {
                 option::INFO_LOG_SIZE => link.info_log.size = size,
                 option::ERROR_LOG => link.error_log.start = buffer.checked().ok(),
                 option::ERROR_LOG_SIZE => link.error_log.size = size,
+                option::OPTIMIZATION_LEVEL => link.level = Some(size),
                 option::FLAGS => flags = Some(texts),
                 option::FLAG_COUNT => flag_count = size,
                 _ => {}
@@ -114,8 +117,10 @@ impl Link {
         inputs.extend(
             inputs.is_empty().then(|| ir("empty", b"target triple = \"amdgcn-amd-amdhsa\"".into())),
         );
+        // Programs that come from CUDA ask for level 4.
+        let level = format!("-O{}", self.level.unwrap_or(3).min(3));
         let mut codegen_flags =
-            ["-O3", "-mllvm", "-amdgpu-internalize-symbols"].map(String::from).to_vec();
+            [&level, "-mllvm", "-amdgpu-internalize-symbols"].map(String::from).to_vec();
         codegen_flags.extend(
             self.flags.iter().cloned().chain(appended_options("HIPRTC_LINK_OPTIONS_APPEND")),
         );
@@ -160,7 +165,7 @@ fn add(state: Handle, kind: c_int, input: impl FnOnce() -> Result<(String, Vec<u
 
 /// Starts a link.
 #[unsafe(no_mangle)]
-pub extern "C" fn hiprtcLinkCreate(
+extern "C" fn hiprtcLinkCreate(
     count: c_uint,
     keys: List<c_int>,
     values: List<Value>,
@@ -177,7 +182,7 @@ pub extern "C" fn hiprtcLinkCreate(
 
 /// Adds a file of bitcode, a bundle of it, or an archive of bundles. The options have no effect.
 #[unsafe(no_mangle)]
-pub extern "C" fn hiprtcLinkAddFile(
+extern "C" fn hiprtcLinkAddFile(
     state: Handle,
     kind: c_int,
     path: Text,
@@ -194,7 +199,7 @@ pub extern "C" fn hiprtcLinkAddFile(
 
 /// As [`hiprtcLinkAddFile`], from memory.
 #[unsafe(no_mangle)]
-pub extern "C" fn hiprtcLinkAddData(
+extern "C" fn hiprtcLinkAddData(
     state: Handle,
     kind: c_int,
     data: List<u8>,
@@ -213,11 +218,7 @@ pub extern "C" fn hiprtcLinkAddData(
 
 /// Links for the current device. The code lasts as long as the state.
 #[unsafe(no_mangle)]
-pub extern "C" fn hiprtcLinkComplete(
-    state: Handle,
-    code: Out<*const u8>,
-    size: Out<usize>,
-) -> c_int {
+extern "C" fn hiprtcLinkComplete(state: Handle, code: Out<*const u8>, size: Out<usize>) -> c_int {
     entry(|| {
         let (code, size) = (code.checked()?, size.checked()?);
         LINKS.with(state, |link| {
@@ -237,6 +238,6 @@ pub extern "C" fn hiprtcLinkComplete(
 
 /// Frees a link and its code.
 #[unsafe(no_mangle)]
-pub extern "C" fn hiprtcLinkDestroy(state: Handle) -> c_int {
+extern "C" fn hiprtcLinkDestroy(state: Handle) -> c_int {
     entry(|| LINKS.remove(state))
 }

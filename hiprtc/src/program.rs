@@ -76,7 +76,7 @@ fn expression(text: &Text) -> Result<String> {
 
 /// Makes a program from a source and the headers that it may include.
 #[unsafe(no_mangle)]
-pub extern "C" fn hiprtcCreateProgram(
+extern "C" fn hiprtcCreateProgram(
     program: Out<Handle>,
     text: Text,
     name: Text,
@@ -103,7 +103,7 @@ pub extern "C" fn hiprtcCreateProgram(
 
 /// Asks for the symbol of a kernel or variable, instantiating it if it is a template.
 #[unsafe(no_mangle)]
-pub extern "C" fn hiprtcAddNameExpression(program: Handle, text: Text) -> c_int {
+extern "C" fn hiprtcAddNameExpression(program: Handle, text: Text) -> c_int {
     entry(|| {
         text.nonempty()?;
         let expression = expression(&text)?;
@@ -119,11 +119,7 @@ pub extern "C" fn hiprtcAddNameExpression(program: Handle, text: Text) -> c_int 
 
 /// Compiles to a code object, or with `-fgpu-rdc` to bitcode.
 #[unsafe(no_mangle)]
-pub extern "C" fn hiprtcCompileProgram(
-    program: Handle,
-    count: c_int,
-    options: List<Text>,
-) -> c_int {
+extern "C" fn hiprtcCompileProgram(program: Handle, count: c_int, options: List<Text>) -> c_int {
     entry(|| {
         let mut all = appended_options("HIPRTC_COMPILE_OPTIONS_APPEND");
         // SAFETY: the count is the list's.
@@ -141,13 +137,16 @@ pub extern "C" fn hiprtcCompileProgram(
 
 /// The symbol of a name expression. It lasts as long as the program.
 #[unsafe(no_mangle)]
-pub extern "C" fn hiprtcGetLoweredName(
+extern "C" fn hiprtcGetLoweredName(
     program: Handle,
     text: Text,
     symbol: Out<*const c_char>,
 ) -> c_int {
     entry(|| {
         let (expression, symbol) = (expression(&text)?, symbol.checked()?);
+        if program.is_null() {
+            return Err(Error::InvalidInput);
+        }
         PROGRAMS.with(program, |program| {
             let known = program.symbols.get(&expression).and_then(Option::as_ref);
             symbol.set(known.ok_or(Error::NameExpressionNotValid)?.as_ptr());
@@ -158,7 +157,7 @@ pub extern "C" fn hiprtcGetLoweredName(
 
 /// Frees a program.
 #[unsafe(no_mangle)]
-pub extern "C" fn hiprtcDestroyProgram(program: Out<Handle>) -> c_int {
+extern "C" fn hiprtcDestroyProgram(program: Out<Handle>) -> c_int {
     entry(|| {
         // SAFETY: this parameter carries the handle in.
         let program = unsafe { program.checked()?.get() };
@@ -171,13 +170,13 @@ macro_rules! result {
     ($what:literal, $size:ident, $copy:ident, $bytes:expr) => {
         #[doc = concat!("The size of ", $what, ".")]
         #[unsafe(no_mangle)]
-        pub extern "C" fn $size(program: Handle, size: Out<usize>) -> c_int {
+        extern "C" fn $size(program: Handle, size: Out<usize>) -> c_int {
             read(program, size, $bytes, |size, bytes| size.set(bytes.len()))
         }
 
         #[doc = concat!("Copies ", $what, ".")]
         #[unsafe(no_mangle)]
-        pub extern "C" fn $copy(program: Handle, buffer: Out<u8>) -> c_int {
+        extern "C" fn $copy(program: Handle, buffer: Out<u8>) -> c_int {
             // SAFETY: the caller has the size from the other function of the pair.
             read(program, buffer, $bytes, |buffer, bytes| unsafe { buffer.fill(bytes) })
         }

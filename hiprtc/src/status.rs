@@ -1,7 +1,6 @@
 //! Result codes, and the two functions that need no object.
 
 use std::ffi::{CStr, c_char, c_int};
-use std::ptr;
 
 use crate::ffi::{Out, entry};
 
@@ -18,9 +17,9 @@ pub(crate) enum Error {
     Linking = 100,
 }
 
-/// The name of a result code, or null for a number that is none.
+/// The name of a result code.
 #[unsafe(no_mangle)]
-pub extern "C" fn hiprtcGetErrorString(result: c_int) -> *const c_char {
+extern "C" fn hiprtcGetErrorString(result: c_int) -> *const c_char {
     let name: &CStr = match result {
         0 => c"HIPRTC_SUCCESS",
         1 => c"HIPRTC_ERROR_OUT_OF_MEMORY",
@@ -35,14 +34,14 @@ pub extern "C" fn hiprtcGetErrorString(result: c_int) -> *const c_char {
         10 => c"HIPRTC_ERROR_NAME_EXPRESSION_NOT_VALID",
         11 => c"HIPRTC_ERROR_INTERNAL_ERROR",
         100 => c"HIPRTC_ERROR_LINKING",
-        _ => return ptr::null(),
+        _ => c"Invalid HIPRTC error code",
     };
     name.as_ptr()
 }
 
 /// Gives 9.0, as every release of AMD's library does.
 #[unsafe(no_mangle)]
-pub extern "C" fn hiprtcVersion(major: Out<c_int>, minor: Out<c_int>) -> c_int {
+extern "C" fn hiprtcVersion(major: Out<c_int>, minor: Out<c_int>) -> c_int {
     entry(|| {
         let (major, minor) = (major.checked()?, minor.checked()?);
         major.set(9);

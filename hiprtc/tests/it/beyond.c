@@ -34,6 +34,8 @@ static void bad_arguments(void) {
   assert(hiprtcCompileProgram(program, 1, NULL) == HIPRTC_ERROR_INVALID_INPUT);
   assert(hiprtcCompileProgram(program, -1, &ARCH) == HIPRTC_ERROR_INVALID_INPUT);
   assert(hiprtcCompileProgram(NULL, 1, &ARCH) == HIPRTC_ERROR_INVALID_PROGRAM);
+  assert(hiprtcGetLoweredName(NULL, "k", &(const char *){0}) == HIPRTC_ERROR_INVALID_INPUT);
+  assert(!strcmp(hiprtcGetErrorString((hiprtcResult)12), "Invalid HIPRTC error code"));
   assert(hiprtcLinkDestroy((hiprtcLinkState)program) == HIPRTC_ERROR_INVALID_INPUT);
   assert(hiprtcDestroyProgram(&program) == HIPRTC_SUCCESS);
   assert(hiprtcGetCodeSize(program, &size) == HIPRTC_ERROR_INVALID_PROGRAM);
@@ -77,6 +79,29 @@ static void link_errors_fill_the_log_as_far_as_it_goes(void) {
   hiprtcLinkDestroy(state);
 }
 
+static size_t linked_size(size_t level) {
+  char ir[] = "target triple = \"amdgcn-amd-amdhsa\"\n"
+              "define amdgpu_kernel void @k(i64 %a) {\n"
+              "  %unread = alloca i64, addrspace(5)\n"
+              "  %slow = udiv i64 77, %a\n"
+              "  store i64 %slow, ptr addrspace(5) %unread\n"
+              "  ret void\n"
+              "}";
+  hiprtcJIT_option key = HIPRTC_JIT_OPTIMIZATION_LEVEL;
+  hiprtcLinkState state;
+  void *code;
+  size_t size;
+  assert(!hiprtcLinkCreate(1, &key, (void *[]){(void *)level}, &state));
+  assert(!hiprtcLinkAddData(state, HIPRTC_JIT_INPUT_LLVM_BITCODE, ir, strlen(ir), "k.ll", 0, NULL, NULL));
+  assert(!hiprtcLinkComplete(state, &code, &size));
+  hiprtcLinkDestroy(state);
+  return size;
+}
+
+static void links_are_optimised_as_asked(void) {
+  assert(linked_size(0) > linked_size(3) && linked_size(4) == linked_size(3));
+}
+
 static void *build_or_crash(void *crash) {
   if (crash) expect(create("#pragma clang __debug crash\n"), ARCH, HIPRTC_ERROR_COMPILATION, "crashed");
   expect(create(KERNEL), ARCH, HIPRTC_SUCCESS, "");
@@ -109,6 +134,7 @@ int main(void) {
   compiles_again_and_names_variables_in_bitcode();
   builds_without_the_built_in_header();
   link_errors_fill_the_log_as_far_as_it_goes();
+  links_are_optimised_as_asked();
   threads_survive_a_crash();
   both_sides_of_a_fork_build();
   no_compiler_is_in_this_process();

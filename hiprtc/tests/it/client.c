@@ -90,10 +90,8 @@ static void constants(void) {
   printf("  %d.%d\n", major, minor);
   SHOW(hiprtcVersion(NULL, &minor));
   SHOW(hiprtcVersion(&major, NULL));
-  for (int code = 0; code <= HIPRTC_ERROR_LINKING; code += code < 12 ? 1 : 88) {
-    const char *text = hiprtcGetErrorString((hiprtcResult)code);
-    printf("  %d %s\n", code, text ? text : "(null)");
-  }
+  for (int code = 0; code <= HIPRTC_ERROR_LINKING; code += code < 11 ? 1 : 89)
+    printf("  %d %s\n", code, hiprtcGetErrorString((hiprtcResult)code));
 }
 
 static void arguments(void) {
@@ -269,9 +267,15 @@ static void links(void) {
   }
 
   puts("link with options");
-  hiprtcJIT_option keys[] = {HIPRTC_JIT_IR_TO_ISA_OPT_EXT, HIPRTC_JIT_IR_TO_ISA_OPT_COUNT_EXT, 0};
+  hiprtcJIT_option keys[] = {HIPRTC_JIT_IR_TO_ISA_OPT_EXT, HIPRTC_JIT_IR_TO_ISA_OPT_COUNT_EXT, HIPRTC_JIT_MAX_REGISTERS};
   void *values[] = {LIST("-mllvm", "-amdgpu-scalarize-global-loads=false"), (void *)2, (void *)32};
   SHOW(hiprtcLinkCreate(3, keys, values, &state));
+  hiprtcLinkAddData(state, BITCODE, caller.bytes, caller.size, "caller", 0, NULL, NULL);
+  hiprtcLinkAddData(state, BITCODE, callee.bytes, callee.size, "callee", 0, NULL, NULL);
+  finish_link(state);
+
+  puts("link at -O1");
+  SHOW(hiprtcLinkCreate(1, (hiprtcJIT_option[]){HIPRTC_JIT_OPTIMIZATION_LEVEL}, (void *[]){(void *)1}, &state));
   hiprtcLinkAddData(state, BITCODE, caller.bytes, caller.size, "caller", 0, NULL, NULL);
   hiprtcLinkAddData(state, BITCODE, callee.bytes, callee.size, "callee", 0, NULL, NULL);
   finish_link(state);
@@ -291,11 +295,11 @@ static void links(void) {
   SHOW(hiprtcLinkCreate(0, NULL, NULL, &state));
   SHOW(hiprtcLinkAddData(state, BITCODE, NULL, 1, "a", 0, NULL, NULL));
   SHOW(hiprtcLinkAddData(state, BITCODE, caller.bytes, 0, "a", 0, NULL, NULL));
-  SHOW(hiprtcLinkAddData(state, 0, caller.bytes, caller.size, "a", 0, NULL, NULL));
-  SHOW(hiprtcLinkAddData(state, 5, caller.bytes, caller.size, "a", 0, NULL, NULL));
+  SHOW(hiprtcLinkAddData(state, HIPRTC_JIT_INPUT_CUBIN, caller.bytes, caller.size, "a", 0, NULL, NULL));
+  SHOW(hiprtcLinkAddData(state, HIPRTC_JIT_INPUT_NVVM, caller.bytes, caller.size, "a", 0, NULL, NULL));
   SHOW(hiprtcLinkAddData(state, 50, caller.bytes, caller.size, "a", 0, NULL, NULL));
   SHOW(hiprtcLinkAddData(NULL, BITCODE, caller.bytes, caller.size, "a", 0, NULL, NULL));
-  SHOW(hiprtcLinkAddFile(state, 1, "callee.bc", 0, NULL, NULL));
+  SHOW(hiprtcLinkAddFile(state, HIPRTC_JIT_INPUT_PTX, "callee.bc", 0, NULL, NULL));
   SHOW(hiprtcLinkAddFile(state, BITCODE, "absent.bc", 0, NULL, NULL));
   SHOW(hiprtcLinkAddFile(NULL, BITCODE, "callee.bc", 0, NULL, NULL));
   void *code;
