@@ -70,7 +70,7 @@ struct Request {
 
 impl Request {
     fn new(options: In<c_char>, notify: Option<Notify>, data: Host) -> Result<Self> {
-        ensure(notify.is_some() || data.is_null(), CL_INVALID_VALUE, "user data has no callback")?;
+        data.check_has_callback(notify)?;
         Ok(Self { options: options.text().unwrap_or_default().into(), notify, data })
     }
 
@@ -106,7 +106,10 @@ impl Request {
             (build.status, build.log, build.product) = (CL_BUILD_SUCCESS, log, Some(product));
             Ok(())
         });
-        if let Some(notify) = self.notify {
+        // A link that could not begin leaves no program to tell of.
+        let is_void = matches!(program.origin, Origin::Link)
+            && outcomes.as_ref().is_err_and(|error| error.code() != LINK.failure);
+        if let Some(notify) = self.notify.filter(|_| !is_void) {
             // SAFETY: the application asked for this call.
             unsafe { notify(program.handle(), self.data.pointer()) };
         }
@@ -152,10 +155,35 @@ pub(crate) fn clBuildProgram(
         Origin::Binaries(binaries) => binaries.iter().map(Into::into).collect(),
         Origin::Link => return fail(CL_INVALID_OPERATION, "the program was made by linking"),
     };
+    // A null pointer, unlike an empty string, stands for the options that made a binary.
+    let is_as_before = options.is_null();
     request.run(program, &devices, &BUILD, |index, device| {
-        let (toolchain, target) = (device.toolchain(), &device.info.target);
-        executable(toolchain.build(&inputs[index], target, &*request.options)?)
+        let stored = match &inputs[index] {
+            program::Program::Binary(binary) if is_as_before => binary.options(),
+            _ => None,
+        };
+        let options = stored.map_or_else(|| request.options.clone(), ToString::to_string);
+        executable(device.toolchain().build(&inputs[index], &device.info.target, options)?)
     })
+}
+
+fn with_headers(
+    mut source: Source,
+    context: &Object<Context>,
+    count: cl_uint,
+    headers: In<cl_program>,
+    names: In<In<c_char>>,
+) -> Result<Source> {
+    let headers = headers.objects::<Program>(count, CL_INVALID_VALUE)?;
+    for (name, header) in names.list(count, CL_INVALID_VALUE)?.iter().zip(headers) {
+        context.check_same(&header.context)?;
+        source = match (name.text(), &header.origin) {
+            (Some(name), Origin::Source(text)) => source.with_header(name, text),
+            (None, _) => return fail(CL_INVALID_VALUE, "a header's name is null"),
+            _ => return fail(CL_INVALID_OPERATION, "a header has no source"),
+        };
+    }
+    Ok(source)
 }
 
 pub(crate) fn clCompileProgram(
@@ -171,19 +199,11 @@ pub(crate) fn clCompileProgram(
 ) -> Result {
     let devices = Context::choose(&program.devices, count, devices)?;
     let request = Request::new(options, notify, data)?;
-    let names = names.pointers();
-    let names = names.list(header_count, CL_INVALID_VALUE)?;
-    let headers = headers.objects::<Program>(header_count, CL_INVALID_VALUE)?;
-    let add = |source: Source, (name, header): (&In<c_char>, &Object<Program>)| match (
-        name.text(),
-        &header.origin,
-    ) {
-        (Some(name), Origin::Source(text)) => Ok(source.with_header(name, text)),
-        (None, _) => fail(CL_INVALID_VALUE, "a header's name is null"),
-        _ => fail(CL_INVALID_OPERATION, "a header has no source"),
-    };
     let input: program::Program = match &program.origin {
-        Origin::Source(text) => names.iter().zip(headers).try_fold(source(text), add)?.into(),
+        Origin::Source(text) => {
+            let names = names.pointers();
+            with_headers(source(text), &program.context, header_count, headers, names)?.into()
+        }
         Origin::Il { specialized, .. } => specialized.lock().clone().into(),
         _ => return fail(CL_INVALID_OPERATION, "the program has neither source nor IL"),
     };
@@ -223,8 +243,7 @@ fn clLinkProgram(
 ) -> Result<Shared<Program>> {
     let devices = Context::choose(&context.devices, count, devices)?;
     let request = Request::new(options, notify, data)?;
-    inputs.filled(input_count)?;
-    let programs = inputs.objects::<Program>(input_count, CL_INVALID_VALUE)?;
+    let programs = inputs.some_objects::<Program>(input_count)?;
     programs.iter().try_for_each(|program| context.check_same(&program.context))?;
     let (mut linked, mut inputs) = (Vec::new(), Vec::new());
     for device in &devices {
@@ -247,8 +266,7 @@ fn clLinkProgram(
         }
     });
     match outcome {
-        // The callback may have been given the handle, so it has to stay good.
-        Err(error) if error.code() == LINK.failure || request.notify.is_some() => {
+        Err(error) if error.code() == LINK.failure => {
             failed.set(crate::ffi::entry::explain("clLinkProgram", error));
         }
         outcome => outcome?,

@@ -1,13 +1,14 @@
 //! Contexts. Each has at most one device that runs commands, and any number of offline ones.
 
 use std::ffi::{CString, c_char, c_void};
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 
 use opencl_sys::*;
 use parking_lot::Mutex;
 use rocclr::Gpu;
 
 use crate::device::Device;
+use crate::engine::{Engine, Kept};
 use crate::ffi::{
     Answer, Destructors, Error, Host, In, Kind, Notify, Object, Result, Shared, ensure, fail,
     unknown_query,
@@ -24,6 +25,7 @@ pub(crate) struct Context {
     pub devices: Vec<Shared<Device>>,
     pub svm: Allocations,
     pub default_queue: Mutex<Weak<Object<Queue>>>,
+    engines: Mutex<Vec<Weak<Engine>>>,
     properties: Vec<cl_context_properties>,
     listener: Option<(Listener, Host)>,
     destructors: Destructors,
@@ -56,6 +58,18 @@ impl Context {
         let is_known = |device: &&Object<Device>| among.iter().any(|own| own.is(device));
         ensure(given.iter().all(is_known), CL_INVALID_DEVICE, "a device does not belong here")?;
         Ok(if given.is_empty() { among.to_vec() } else { distinct(given) })
+    }
+
+    pub(crate) fn add_engine(&self, engine: &Arc<Engine>) {
+        let mut engines = self.engines.lock();
+        engines.retain(|engine| engine.strong_count() > 0);
+        engines.push(Arc::downgrade(engine));
+    }
+
+    /// Drops `value` once the launches so far, of every queue, have ended.
+    pub(crate) fn drop_after_launches(&self, value: Kept) {
+        let engines: Vec<_> = self.engines.lock().iter().filter_map(Weak::upgrade).collect();
+        engines.iter().for_each(|engine| engine.keep(&value));
     }
 
     /// Passes an error to the application's callback, and says whether there is one.
@@ -103,11 +117,12 @@ fn create(
             _ => return fail(CL_INVALID_PROPERTY, format_args!("property {name:#x} is unknown")),
         }
     }
-    ensure(listener.is_some() || data.is_null(), CL_INVALID_VALUE, "user data has no callback")?;
+    data.check_has_callback(listener)?;
     Ok(Object::new(Context {
         devices: devices(offline)?,
         svm: Allocations::default(),
         default_queue: Mutex::default(),
+        engines: Mutex::default(),
         properties: properties.into(),
         listener: listener.map(|listener| (listener, data)),
         destructors: Destructors::default(),
@@ -121,9 +136,11 @@ pub(crate) fn clCreateContext(
     listener: Option<Listener>,
     data: Host,
 ) -> Result<Shared<Context>> {
-    create(properties, listener, data, |_| {
-        devices.filled(count)?;
-        Ok(distinct(devices.objects(count, CL_INVALID_VALUE)?))
+    create(properties, listener, data, |offline| {
+        let devices = distinct(devices.some_objects(count)?);
+        let are_available = offline || devices.iter().all(|device| device.gpu.is_some());
+        ensure(are_available, CL_DEVICE_NOT_AVAILABLE, "an offline device needs property 0x403F")?;
+        Ok(devices)
     })
 }
 

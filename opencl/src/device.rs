@@ -29,6 +29,11 @@ const IMAGE_EXTENSIONS: &str = "cl_khr_3d_image_writes cl_khr_depth_images";
 /// The compiler would claim these for every AMD GPU.
 const ABSENT_EXTENSIONS: &str = "-cl_khr_mipmap_image -cl_khr_mipmap_image_writes";
 
+/// The extensions that every device has.
+pub(crate) fn common_extensions() -> impl Iterator<Item = &'static str> {
+    EXTENSIONS.split(' ').chain(API_EXTENSIONS.split(' '))
+}
+
 pub(crate) struct Device {
     pub info: DeviceInfo,
     /// `None` for an offline device, which can only be built for.
@@ -77,11 +82,16 @@ impl Device {
         Ok(self.uploads.get_or_init(|| stream))
     }
 
-    pub(crate) fn max_allocation(&self) -> u64 {
+    pub(crate) fn check_allocation(&self, size: usize) -> Result {
+        let fits = (1..=self.max_allocation()).contains(&(size as u64));
+        ensure(fits, CL_INVALID_BUFFER_SIZE, "the size is zero or above the device's limit")
+    }
+
+    fn max_allocation(&self) -> u64 {
         (self.info.memory_bytes / 8 * 7).max(128 << 20)
     }
 
-    pub(crate) fn svm_capabilities(&self) -> cl_device_svm_capabilities {
+    fn svm_capabilities(&self) -> cl_device_svm_capabilities {
         let atomics = if self.info.host_atomics { CL_DEVICE_SVM_ATOMICS } else { 0 };
         CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | atomics
     }
@@ -97,10 +107,8 @@ impl Device {
     }
 
     fn extensions(&self) -> Vec<&'static str> {
-        let lists = [EXTENSIONS, API_EXTENSIONS]
-            .into_iter()
-            .chain(self.info.images.then_some(IMAGE_EXTENSIONS));
-        lists.flat_map(|list| list.split(' ')).collect()
+        let images = IMAGE_EXTENSIONS.split(' ').filter(|_| self.info.images);
+        common_extensions().chain(images).collect()
     }
 
     fn features(&self) -> impl Iterator<Item = &str> {
@@ -147,9 +155,7 @@ pub(crate) fn clGetDeviceInfo(device: &Object<Device>, name: cl_device_info) -> 
         CL_DEVICE_AVAILABLE => device.gpu.is_some().into(),
         CL_DEVICE_REFERENCE_COUNT => 1u32.into(),
         CL_DEVICE_EXTENSIONS => device.extensions().join(" ").into(),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => Answer::versions(
-            device.extensions().into_iter().map(|name| (name, make_version(1, 0, 0))),
-        ),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => Answer::extensions(device.extensions()),
 
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => {
             device.toolchain().compiler().identity().is_ok().into()

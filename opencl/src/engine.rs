@@ -25,6 +25,9 @@ const MAX_UNWATCHED: usize = 4096;
 pub(crate) trait Work: Fn(&Stream) -> Result + Send + 'static {}
 impl<F: Fn(&Stream) -> Result + Send + 'static> Work for F {}
 
+/// Something that must outlast launches. Dropping it can call the application too.
+pub(crate) type Kept = Arc<dyn Send + Sync>;
+
 /// Where a command's work happens.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Place {
@@ -55,6 +58,7 @@ struct State {
     /// Some thread is carrying out a command.
     busy: bool,
     in_flight: VecDeque<(Checkpoint, Shared<Event>)>,
+    kept: Vec<(Checkpoint, Kept)>,
     settled: Checkpoint,
     /// The queue's thread is to end the events in flight.
     watched: bool,
@@ -76,14 +80,18 @@ impl Engine {
             backlog: VecDeque::new(),
             busy: false,
             in_flight: VecDeque::new(),
+            kept: Vec::new(),
             settled: stream.checkpoint(),
             watched: false,
             failure: None,
             has_thread: false,
             closing: false,
         };
-        let (context, state) = (Arc::downgrade(context), state.into());
-        Arc::new(Self { stream, context, settling: Mutex::new(()), state, wake: Condvar::new() })
+        let (settling, state, wake) = (Mutex::new(()), state.into(), Condvar::new());
+        let engine =
+            Arc::new(Self { stream, context: Arc::downgrade(context), settling, state, wake });
+        context.add_engine(&engine);
+        engine
     }
 
     /// Whether a command given now would have to wait for `event`, or fail because of it.
@@ -199,10 +207,11 @@ impl Engine {
             while let Some((_, event)) = state.in_flight.pop_front_if(|(end, _)| *end <= step) {
                 due.push(event.advance(CL_COMPLETE));
             }
+            let freed: Vec<_> = state.kept.extract_if(.., |(end, _)| *end <= step).collect();
             drop(state);
             MutexGuard::unlock_fair(settling);
             fault.inspect(|fault| self.report(fault));
-            drop(due);
+            drop((due, freed));
             if step == checkpoint {
                 return;
             }
@@ -213,6 +222,16 @@ impl Engine {
     pub(crate) fn watch(self: &Arc<Self>) {
         let mut state = self.state.lock();
         if !state.in_flight.is_empty() {
+            self.start_watching(&mut state);
+        }
+    }
+
+    /// Holds `value` until the launches so far have ended.
+    pub(crate) fn keep(self: &Arc<Self>, value: &Kept) {
+        let checkpoint = self.stream.checkpoint();
+        let mut state = self.state.lock();
+        if state.settled < checkpoint {
+            state.kept.push((checkpoint, value.clone()));
             self.start_watching(&mut state);
         }
     }

@@ -44,6 +44,7 @@ struct Progress {
 pub(crate) struct Due {
     event: Shared<Event>,
     calls: Vec<(cl_int, Listener, Host)>,
+    has_moved: bool,
 }
 
 impl Drop for Due {
@@ -146,7 +147,8 @@ impl Object<Event> {
     pub(crate) fn advance(self: Arc<Self>, status: cl_int) -> Due {
         let mut progress = self.progress.lock();
         let before = progress.status;
-        if before > status.max(CL_COMPLETE) {
+        let has_moved = before > status.max(CL_COMPLETE);
+        if has_moved {
             progress.status = status;
             if let Some(times) = &mut progress.times {
                 times[..before as usize].fill(now());
@@ -160,7 +162,7 @@ impl Object<Event> {
             due.map(|(wanted, call, data)| (told(wanted), call, data)).collect();
         calls.sort_by_key(|&(status, ..)| -status);
         drop(progress);
-        Due { event: self, calls }
+        Due { event: self, calls, has_moved }
     }
 }
 
@@ -172,14 +174,11 @@ pub(crate) fn clCreateUserEvent(context: Shared<Context>) -> Result<Shared<Event
 pub(crate) fn clSetUserEventStatus(event: Shared<Event>, status: cl_int) -> Result {
     ensure(event.queue().is_none(), CL_INVALID_EVENT, "it is not a user event")?;
     ensure(status <= CL_COMPLETE, CL_INVALID_VALUE, "the status must be complete or negative")?;
-    ensure(event.status() > CL_COMPLETE, CL_INVALID_OPERATION, "its status was set before")?;
-    drop(event.advance(status));
-    Ok(())
+    ensure(event.advance(status).has_moved, CL_INVALID_OPERATION, "its status was set before")
 }
 
 pub(crate) fn clWaitForEvents(count: cl_uint, events: In<cl_event>) -> Result {
-    events.filled(count)?;
-    let events = events.objects::<Event>(count, CL_INVALID_VALUE)?;
+    let events = events.some_objects::<Event>(count)?;
     events.iter().try_for_each(|event| events[0].context().check_same(event.context()))?;
     let worst = events.iter().map(|event| event.show(event.wait())).min();
     let code = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;

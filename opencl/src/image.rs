@@ -2,13 +2,13 @@
 
 use opencl_sys::*;
 use rocclr::image::{ChannelOrder, ChannelType, ImageFormat, ImageLayout, ImageShape};
-use rocclr::{Image, Pitched};
+use rocclr::{Image, Pitched, RunError};
 
 use crate::context::Context;
 use crate::ffi::{
     Answer, Error, FromC, Host, In, Object, Out, Result, Shared, ensure, fail, unknown_query,
 };
-use crate::memory::{Content, HostCopy, Memory, check_flags, check_properties, complete_flags};
+use crate::memory::{Content, Memory, check_flags, check_placement, check_properties};
 
 const ORDERS: [(cl_channel_order, ChannelOrder); 11] = [
     (CL_R, ChannelOrder::R),
@@ -152,53 +152,100 @@ fn create(
     description: Option<cl_image_desc>,
     host: Host,
 ) -> Result<Shared<Memory>> {
-    let refuse = |why: &str| Error::new(CL_INVALID_IMAGE_DESCRIPTOR, why);
     let (device, gpu) = context.gpu()?;
     ensure(device.info.images, CL_INVALID_OPERATION, "the device has no images")?;
-    let (own_flags, format) = (complete_flags(flags, host)?, format_of(format)?);
+    check_placement(flags, host)?;
+    let format = format_of(format)?;
     let description = description.ok_or_else(|| refuse("the description is null"))?;
     let shape = shape_of(&description)?;
-    let pitches = [description.image_row_pitch, description.image_slice_pitch];
     if description.num_mip_levels != 0 || description.num_samples != 0 {
         return Err(refuse("there are no mipmaps or multisampled images"));
-    } else if host.is_null() && description.buffer.is_null() && pitches != [0; 2] {
-        return Err(refuse("a pitch is given with no host pointer"));
     }
     // SAFETY: the application says that this is a handle, or null.
     let parent = unsafe { Option::<&Object<Memory>>::from_c(description.buffer) };
-    let parent = parent.map_err(|error| refuse(error.why()))?.map(Object::share);
-    if parent.is_some() != matches!(shape, ImageShape::D1Buffer { .. }) {
-        return Err(refuse("a 1-D image buffer, and no other image, is made from a buffer"));
-    }
-    let flags = parent.as_ref().map_or(Ok(own_flags), |parent| parent.inherit(flags))?;
+    let parent = parent.map_err(|error| refuse(error.why()))?;
+    let flags = parent.map_or(Ok(flags), |parent| parent.inherit(flags))?;
     let why = "the format does not suit the image's type or flags";
     ensure(suits(format, type_of(shape), flags), CL_IMAGE_FORMAT_NOT_SUPPORTED, why)?;
+    let layout = ImageLayout::new(shape, format).map_err(RunError::from)?;
+    let given = [description.image_row_pitch, description.image_slice_pitch];
 
-    let (image, copy) = if let Some(parent) = &parent {
-        let buffer = parent.buffer().map_err(|error| refuse(error.why()))?;
+    let mut memory = if let Some(parent) = parent {
         context.check_same(&parent.context)?;
-        if ImageLayout::new(shape, format).is_ok_and(|layout| layout.size() > buffer.size()) {
-            return Err(refuse("the image is larger than its buffer"));
-        }
-        (gpu.image_over(buffer, shape, format)?, parent.host)
+        let pitches = pitches_within(parent, &layout, given)?;
+        let image = gpu.image_over(parent.bytes()?, shape, format)?;
+        let mut memory = Memory::within(parent.share(), 0, flags, Content::Image(image));
+        memory.pitches = pitches;
+        memory
+    } else if let ImageShape::D1Buffer { .. } = shape {
+        return Err(refuse("a 1-D image buffer needs a buffer"));
     } else {
-        let image = gpu.image(shape, format)?;
-        let [width, height, depth] = shape.extent().map(|side| side as usize);
-        let extent = [width * format.pixel_size(), height, depth];
-        let layout = host_layout(shape, extent, pitches).map_err(|error| refuse(error.why()))?;
-        if !layout.row_pitch.is_multiple_of(format.pixel_size()) {
-            return Err(refuse("the row pitch is not a whole number of pixels"));
-        } else if !host.is_null() {
+        let pitches = own_pitches(&layout, given, host)?;
+        let (image, extent) = (gpu.image(shape, format)?, extent_in_bytes(&layout));
+        if !host.is_null() {
             // SAFETY: the application lent that much.
-            let pixels = unsafe { host.bytes(layout.end(extent)) };
+            let pixels = unsafe { host.bytes(pitches.end(extent)) };
             let place = image.place([0; 3]);
-            device.uploads(gpu)?.write_box(image.pixels(), place, pixels, layout, extent)?;
+            device.uploads(gpu)?.write_box(image.pixels(), place, pixels, pitches, extent)?;
         }
-        (image, (flags & CL_MEM_USE_HOST_PTR != 0).then_some(HostCopy { start: host, layout }))
+        let mut memory = Memory::new(context, flags, Content::Image(image));
+        (memory.host, memory.pitches) =
+            ((flags & CL_MEM_USE_HOST_PTR != 0).then_some(host), pitches);
+        memory
     };
-    let mut memory = Memory::new(context, flags, Content::Image(image));
-    (memory.host, memory.parent, memory.has_properties) = (copy, parent, has_properties);
+    memory.has_properties = has_properties;
     Ok(Object::new(memory))
+}
+
+fn refuse(why: &str) -> Error {
+    Error::new(CL_INVALID_IMAGE_DESCRIPTOR, why)
+}
+
+fn extent_in_bytes(layout: &ImageLayout) -> [usize; 3] {
+    let [width, height, depth] = layout.shape.extent().map(|side| side as usize);
+    [width * layout.format.pixel_size(), height, depth]
+}
+
+/// Checks and completes the pitches that a description gives for the pixels at `host`.
+fn own_pitches(layout: &ImageLayout, given: [usize; 2], host: Host) -> Result<Pitched> {
+    let pitches = host_layout(layout.shape, extent_in_bytes(layout), given);
+    let pitches = pitches.map_err(|error| refuse(error.why()))?;
+    if host.is_null() && given != [0; 2] {
+        Err(refuse("a pitch is given with no host pointer"))
+    } else if !pitches.row_pitch.is_multiple_of(layout.format.pixel_size()) {
+        Err(refuse("the row pitch is not a whole number of pixels"))
+    } else if !pitches.slice_pitch.is_multiple_of(pitches.row_pitch) {
+        Err(refuse("the slice pitch is not a whole number of rows"))
+    } else {
+        Ok(pitches)
+    }
+}
+
+/// Checks that an image can be made from the bytes of `parent`, and gives its pitches.
+fn pitches_within(parent: &Memory, layout: &ImageLayout, given: [usize; 2]) -> Result<Pitched> {
+    use ChannelOrder::{Depth, R, Rgba, Srgba};
+    match (layout.shape, &parent.content) {
+        (ImageShape::D1Buffer { .. }, Content::Buffer(buffer)) if layout.size() > buffer.size() => {
+            Err(refuse("the image is larger than its buffer"))
+        }
+        (ImageShape::D1Buffer { .. }, Content::Buffer(_)) => {
+            own_pitches(layout, given, Host::default())
+        }
+        (ImageShape::D2 { .. }, Content::Buffer(_)) => {
+            fail(CL_INVALID_OPERATION, "a 2-D image cannot be made from a buffer")
+        }
+        (ImageShape::D2 { .. }, Content::Image(image)) => {
+            let (old, new) = (image.layout().format, layout.format);
+            let is_view = old.channel == new.channel
+                && matches!((old.order, new.order), (Rgba, Srgba) | (Srgba, Rgba) | (R, Depth));
+            let why = "the format is not another view of the image's";
+            ensure(is_view, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, why)?;
+            let is_alike = image.layout().shape == layout.shape
+                && [[0, 0], [parent.pitches.row_pitch, 0]].contains(&given);
+            is_alike.then_some(parent.pitches).ok_or_else(|| refuse("the two images differ"))
+        }
+        _ => Err(refuse("no image of this type is made from such a memory object")),
+    }
 }
 
 pub(crate) fn clCreateImage(
@@ -288,18 +335,15 @@ pub(crate) fn clGetSupportedImageFormats(
 
 pub(crate) fn clGetImageInfo(memory: &Object<Memory>, name: cl_image_info) -> Result<Answer> {
     use ImageShape::*;
-    let image = memory.image()?;
-    let &ImageLayout { shape, format, .. } = image.layout();
-    let pitches = memory.host.map_or(image.place([0; 3]), |host| host.layout);
+    let &ImageLayout { shape, format, .. } = memory.image()?.layout();
     let size = |size: u32| Answer::from(size as usize);
     Ok(match (name, shape) {
         (CL_IMAGE_FORMAT, _) => {
             Answer::list(formats().find(|f| f.1 == format).map(|(named, _)| named).as_slice())
         }
         (CL_IMAGE_ELEMENT_SIZE, _) => format.pixel_size().into(),
-        (CL_IMAGE_ROW_PITCH, D1Buffer { .. }) => image.layout().row_pitch.into(),
-        (CL_IMAGE_ROW_PITCH, _) => pitches.row_pitch.into(),
-        (CL_IMAGE_SLICE_PITCH, _) if has_slices(shape) => pitches.slice_pitch.into(),
+        (CL_IMAGE_ROW_PITCH, _) => memory.pitches.row_pitch.into(),
+        (CL_IMAGE_SLICE_PITCH, _) if has_slices(shape) => memory.pitches.slice_pitch.into(),
         (CL_IMAGE_WIDTH, _) => size(shape.extent()[0]),
         (CL_IMAGE_HEIGHT, D2 { height, .. } | D2Array { height, .. } | D3 { height, .. }) => {
             size(height)
@@ -309,7 +353,7 @@ pub(crate) fn clGetImageInfo(memory: &Object<Memory>, name: cl_image_info) -> Re
         (CL_IMAGE_SLICE_PITCH | CL_IMAGE_HEIGHT | CL_IMAGE_DEPTH | CL_IMAGE_ARRAY_SIZE, _) => {
             size(0)
         }
-        (CL_IMAGE_BUFFER, _) => memory.parent.as_deref().into(),
+        (CL_IMAGE_BUFFER, _) => memory.parent.as_deref().filter(|p| p.buffer().is_ok()).into(),
         (CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES, _) => 0u32.into(),
         _ => return unknown_query(name),
     })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use parking_lot::Mutex;
-use rocclr::elfio::{self, Access, AddressSpace, ArgumentKind, KernelMetadata};
+use rocclr::elfio::{self, Access, AddressSpace, KernelMetadata};
 use rocclr::launch::Signature;
 
 use crate::device::Device;
@@ -13,7 +13,7 @@ use crate::ffi::{
     Answer, Error, In, Kind, Object, Out, Result, Shared, ensure, fail, unknown_query,
 };
 use crate::launch::Value;
-use crate::program::{Program, Ready};
+use crate::program::{Origin, Program, Ready};
 
 pub(crate) struct Kernel {
     pub code: Arc<Code>,
@@ -44,6 +44,10 @@ impl Kernel {
         attached: &Arc<()>,
         name: &str,
     ) -> Result<Shared<Self>> {
+        if ready.iter().any(|(_, built)| built.kernel(name).is_some()) {
+            let why = "the kernel differs between devices";
+            ensure(is_alike(ready, name), CL_INVALID_KERNEL_DEFINITION, why)?;
+        }
         let (mut loaded, mut signatures) = (None, Vec::new());
         for (device, built) in ready {
             let Some(metadata) = built.kernel(name) else { continue };
@@ -62,12 +66,6 @@ impl Kernel {
             return fail(CL_INVALID_KERNEL_NAME, format_args!("{name:?} is not among: {known}"));
         };
         let parameters: Vec<_> = first.metadata().explicit_arguments().cloned().collect();
-        let agrees = |(_, other): &(_, Signature)| {
-            let kinds = other.metadata().explicit_arguments().map(|a| (a.kind, a.size));
-            kinds.eq(parameters.iter().map(|a| (a.kind, a.size)))
-        };
-        let is_alike = signatures.len() == ready.len() && signatures.iter().all(agrees);
-        ensure(is_alike, CL_INVALID_KERNEL_DEFINITION, "the kernel differs between devices")?;
         let values = Mutex::new(vec![Value::Unset; parameters.len()]);
         let (_attached, program) = (attached.clone(), program.share());
         let code = Arc::new(Code { loaded, parameters, signatures, _attached, program });
@@ -96,6 +94,15 @@ impl Kernel {
     }
 }
 
+/// Whether a kernel has the same parameters for every device.
+fn is_alike<'a>(ready: &'a [Ready], name: &str) -> bool {
+    let types = |(_, built): &'a Ready| {
+        let parameters = built.kernel(name)?.explicit_arguments();
+        Some(parameters.map(|a| (a.kind, a.size, &a.type_name)).collect::<Vec<_>>())
+    };
+    ready.windows(2).all(|pair| types(&pair[0]) == types(&pair[1]))
+}
+
 pub(crate) fn clCreateKernel(
     program: &Object<Program>,
     name: In<c_char>,
@@ -113,7 +120,7 @@ pub(crate) fn clCreateKernelsInProgram(
 ) -> Result {
     let (ready, attached) = program.executables()?;
     let mut names = ready[0].1.names();
-    names.retain(|name| ready.iter().all(|(_, built)| built.kernel(name).is_some()));
+    names.retain(|name| is_alike(&ready, name));
     if !list.is_null() {
         ensure(names.len() <= room as usize, CL_INVALID_VALUE, "there is too little room")?;
         let kernels = names.iter().map(|name| Kernel::new(program, &ready, &attached, name));
@@ -135,7 +142,10 @@ pub(crate) fn clGetKernelInfo(kernel: &Object<Kernel>, name: cl_kernel_info) -> 
         CL_KERNEL_REFERENCE_COUNT => kernel.references().into(),
         CL_KERNEL_CONTEXT => (&*kernel.code.program.context).into(),
         CL_KERNEL_PROGRAM => (&*kernel.code.program).into(),
-        CL_KERNEL_ATTRIBUTES => kernel.metadata().attributes().into(),
+        CL_KERNEL_ATTRIBUTES => match kernel.code.program.origin {
+            Origin::Source(_) | Origin::Link => kernel.metadata().attributes().into(),
+            Origin::Il { .. } | Origin::Binaries(_) => "".into(),
+        },
         _ => return unknown_query(name),
     })
 }
@@ -155,27 +165,22 @@ pub(crate) fn clGetKernelArgInfo(
     Ok(match name {
         CL_KERNEL_ARG_NAME => text(&parameter.name)?,
         CL_KERNEL_ARG_TYPE_NAME => text(&parameter.type_name)?,
-        CL_KERNEL_ARG_ADDRESS_QUALIFIER => match (parameter.kind, parameter.address_space) {
-            (ArgumentKind::DynamicSharedPointer, _) => CL_KERNEL_ARG_ADDRESS_LOCAL,
-            (ArgumentKind::GlobalBuffer, Some(AddressSpace::Constant)) => {
-                CL_KERNEL_ARG_ADDRESS_CONSTANT
-            }
-            (ArgumentKind::GlobalBuffer | ArgumentKind::Image | ArgumentKind::Pipe, _) => {
+        CL_KERNEL_ARG_ADDRESS_QUALIFIER => match parameter.opencl_address_space() {
+            AddressSpace::Local => CL_KERNEL_ARG_ADDRESS_LOCAL,
+            AddressSpace::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
+            AddressSpace::Private => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            AddressSpace::Global | AddressSpace::Generic | AddressSpace::Region => {
                 CL_KERNEL_ARG_ADDRESS_GLOBAL
             }
-            _ => CL_KERNEL_ARG_ADDRESS_PRIVATE,
         }
         .into(),
-        CL_KERNEL_ARG_ACCESS_QUALIFIER => {
-            let has_access = matches!(parameter.kind, ArgumentKind::Image | ArgumentKind::Pipe);
-            match parameter.access.filter(|_| has_access) {
-                Some(Access::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
-                Some(Access::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
-                Some(Access::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
-                None => CL_KERNEL_ARG_ACCESS_NONE,
-            }
-            .into()
+        CL_KERNEL_ARG_ACCESS_QUALIFIER => match parameter.opencl_access() {
+            Some(Access::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            Some(Access::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            Some(Access::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
+            None => CL_KERNEL_ARG_ACCESS_NONE,
         }
+        .into(),
         CL_KERNEL_ARG_TYPE_QUALIFIER => u64::from(parameter.qualifiers.bits()).into(),
         _ => return unknown_query(name),
     })

@@ -1,6 +1,6 @@
 //! Mapping memory for the host: in place where the host can reach it, and otherwise by copying.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use opencl_sys::*;
 use parking_lot::Mutex;
@@ -8,21 +8,43 @@ use rocclr::{Buffer, Pitched, Stream};
 
 use crate::ffi::{Host, In, Object, Out, Result, Shared, ensure, fail};
 use crate::image::has_slices;
-use crate::memory::Memory;
+use crate::memory::{Content, Memory};
 use crate::queue::{Order, Queue};
 use crate::transfer::{Region, overlap};
 
-/// A memory object's mappings that have not been unmapped.
+/// The mappings, not yet unmapped, of the memory objects that share some bytes.
 #[derive(Default)]
 pub(crate) struct Mappings(Mutex<Vec<Arc<Mapping>>>);
 
 impl Mappings {
-    pub(crate) fn count(&self) -> cl_uint {
-        self.0.lock().len() as cl_uint
+    pub(crate) fn count(&self, memory: &Object<Memory>) -> cl_uint {
+        self.0.lock().iter().filter(|mapping| mapping.is_of(memory)).count() as cl_uint
+    }
+
+    fn add(&self, new: &Arc<Mapping>) -> Result {
+        let mut all = self.0.lock();
+        all.retain(|mapping| mapping.memory.strong_count() > 0);
+        let collides = |old: &Arc<Mapping>| old.writes && overlap(old.in_device, new.in_device);
+        let is_taken = new.writes && all.iter().any(collides);
+        ensure(
+            !is_taken,
+            CL_INVALID_OPERATION,
+            "some of the region is mapped for writing already",
+        )?;
+        all.push(new.clone());
+        Ok(())
+    }
+
+    /// Removes the latest that is `wanted`.
+    fn take(&self, wanted: impl Fn(&Arc<Mapping>) -> bool) -> Option<Arc<Mapping>> {
+        let mut all = self.0.lock();
+        all.iter().rposition(wanted).map(|index| all.remove(index))
     }
 }
 
 struct Mapping {
+    memory: Weak<Object<Memory>>,
+    in_device: (Pitched, [usize; 3]),
     pointer: Host,
     layout: Pitched,
     place: Pitched,
@@ -31,6 +53,12 @@ struct Mapping {
     /// Whether unmapping has to copy it to the device.
     writes_back: bool,
     _staging: Option<Buffer>,
+}
+
+impl Mapping {
+    fn is_of(&self, memory: &Object<Memory>) -> bool {
+        std::ptr::eq(self.memory.as_ptr(), memory)
+    }
 }
 
 /// Says whether the host is to see the content, and whether it may change it.
@@ -54,22 +82,18 @@ fn map(
     let writes = flags & !CL_MAP_READ != 0;
     ensure(extent[0] > 0, CL_INVALID_VALUE, "the region is empty")?;
     memory.check_host_access(flags & CL_MAP_READ != 0, writes)?;
-    let collides = |m: &Arc<Mapping>| m.writes && overlap((m.place, m.extent), (*place, *extent));
-    let is_taken = writes && memory.mappings.0.lock().iter().any(collides);
-    ensure(!is_taken, CL_INVALID_OPERATION, "some of the region is mapped for writing already")?;
     let direct = memory.bytes()?.host_pointer().map(|start| Host::from(start.as_ptr().cast()));
     let direct = direct.map(|start| start.add(place.offset));
     let (pointer, layout, staging) = match (memory.host, direct) {
-        (Some(copy), _) => {
+        (Some(copy), _) if matches!(memory.content, Content::Image(_)) => {
             // The same pixel, under the application's pitches.
-            let offset = memory.image().map_or(place.offset, |_| {
-                let (slice, rest) =
-                    (place.offset / place.slice_pitch, place.offset % place.slice_pitch);
-                let (row, x) = (rest / place.row_pitch, rest % place.row_pitch);
-                slice * copy.layout.slice_pitch + row * copy.layout.row_pitch + x
-            });
-            (copy.start.add(offset), copy.layout, None)
+            let (slice, rest) =
+                (place.offset / place.slice_pitch, place.offset % place.slice_pitch);
+            let (row, x) = (rest / place.row_pitch, rest % place.row_pitch);
+            let layout = memory.pitches;
+            (copy.add(slice * layout.slice_pitch + row * layout.row_pitch + x), layout, None)
         }
+        (Some(copy), _) => (copy.add(place.offset), Pitched::dense(*extent), None),
         (None, Some(pointer)) => (pointer, Pitched { offset: 0, ..*place }, None),
         (None, None) => {
             let staging = memory.context.gpu()?.1.alloc_shared(extent.iter().product())?;
@@ -78,6 +102,8 @@ fn map(
     };
     let is_copy = direct != Some(pointer);
     let mapping = Arc::new(Mapping {
+        memory: memory.downgrade(),
+        in_device: region.in_device()?,
         pointer,
         layout,
         place: *place,
@@ -86,12 +112,13 @@ fn map(
         writes_back: is_copy && changes,
         _staging: staging,
     });
-    let (memory, held) = (memory.clone(), mapping.clone());
-    queue.enqueue(command, blocking, order, move |stream: &Stream| {
+    let (mappings, held) = (memory.mappings.clone(), mapping.clone());
+    mappings.add(&mapping)?;
+    let enqueued = queue.enqueue(command, blocking, order, move |stream: &Stream| {
         // SAFETY: the application lent its copy, and the mapping holds any other.
         if is_copy && shows { unsafe { region.read(stream, held.pointer, layout) } } else { Ok(()) }
-    })?;
-    memory.mappings.0.lock().push(mapping.clone());
+    });
+    enqueued.inspect_err(|_| drop(mappings.take(|other| Arc::ptr_eq(other, &mapping))))?;
     Ok(mapping)
 }
 
@@ -143,12 +170,9 @@ pub(crate) fn clEnqueueUnmapMemObject(
 ) -> Result {
     queue.context.check_same(&memory.context)?;
     memory.bytes()?;
-    let mut mappings = memory.mappings.0.lock();
-    let Some(index) = mappings.iter().rposition(|mapping| mapping.pointer == pointer) else {
+    let Some(mapping) = memory.mappings.take(|m| m.pointer == pointer && m.is_of(&memory)) else {
         return fail(CL_INVALID_VALUE, "the pointer is not one that mapping this object gave");
     };
-    let mapping = mappings.remove(index);
-    drop(mappings);
     let region = Region { memory: memory.clone(), place: mapping.place, extent: mapping.extent };
     let held = mapping.clone();
     let enqueued =

@@ -1,6 +1,7 @@
 //! Memory objects: what all have in common, and buffers and pipes.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use opencl_sys::*;
 use rocclr::{Buffer, Image, Pipe, Pitched};
@@ -24,8 +25,11 @@ pub(crate) struct Memory {
     pub content: Content,
     pub flags: cl_mem_flags,
     /// The application's copy, with `CL_MEM_USE_HOST_PTR`. Maps and unmaps keep it up to date.
-    pub host: Option<HostCopy>,
-    pub mappings: Mappings,
+    pub host: Option<Host>,
+    /// The pitches that the application gave or implied. The device has its own.
+    pub pitches: Pitched,
+    /// Shared with every object that is made from this one.
+    pub mappings: Arc<Mappings>,
     /// Whether it was made with a list of properties, which can only have been empty.
     pub has_properties: bool,
     destructors: Destructors,
@@ -39,21 +43,50 @@ pub(crate) enum Content {
     Pipe { pipe: Pipe, packet_size: cl_uint, packets: cl_uint },
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct HostCopy {
-    pub start: Host,
-    pub layout: Pitched,
-}
-
 impl Kind for Memory {
     const INVALID: cl_int = CL_INVALID_MEM_OBJECT;
     const NAME: &str = "a memory object";
 }
 
+/// A launch does not hold its arguments, so their callbacks wait for whatever is in flight.
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if !self.destructors.is_empty() {
+            let destructors = std::mem::take(&mut self.destructors);
+            let remains = (destructors, self.parent.take(), self.context.clone());
+            self.context.drop_after_launches(Arc::new(remains));
+        }
+    }
+}
+
 impl Memory {
     pub(crate) fn new(context: Shared<Context>, flags: cl_mem_flags, content: Content) -> Self {
         let (host, mappings, has_properties, destructors, parent) = Default::default();
-        Self { content, flags, host, mappings, has_properties, destructors, parent, context }
+        let pitches = Pitched::dense([0; 3]);
+        Self {
+            content,
+            flags,
+            host,
+            pitches,
+            mappings,
+            has_properties,
+            destructors,
+            parent,
+            context,
+        }
+    }
+
+    /// An object whose `content` is the bytes of `parent` from `origin` on.
+    pub(crate) fn within(
+        parent: Shared<Self>,
+        origin: usize,
+        flags: cl_mem_flags,
+        content: Content,
+    ) -> Self {
+        let mut memory = Self::new(parent.context.clone(), flags, content);
+        memory.host = parent.host.map(|host| host.add(origin));
+        (memory.mappings, memory.parent) = (parent.mappings.clone(), Some(parent));
+        memory
     }
 
     pub(crate) fn buffer(&self) -> Result<&Buffer> {
@@ -106,13 +139,12 @@ pub(crate) fn check_flags(flags: cl_mem_flags) -> Result {
     ensure(agree, CL_INVALID_VALUE, "two of the flags exclude each other")
 }
 
-/// Checks the flags of a new buffer or image, and fills in the default.
-pub(crate) fn complete_flags(flags: cl_mem_flags, host: Host) -> Result<cl_mem_flags> {
+/// Checks the flags of a new buffer or image.
+pub(crate) fn check_placement(flags: cl_mem_flags, host: Host) -> Result {
     check_flags(flags)?;
     let wants_host = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0;
     let why = "a host pointer must be given exactly if the flags use or copy one";
-    ensure(wants_host != host.is_null(), CL_INVALID_HOST_PTR, why)?;
-    Ok(if flags == 0 { CL_MEM_READ_WRITE } else { flags })
+    ensure(wants_host != host.is_null(), CL_INVALID_HOST_PTR, why)
 }
 
 /// No property is defined, so this only says whether there is a list.
@@ -137,15 +169,15 @@ pub(crate) fn clCreateBufferWithProperties(
     size: usize,
     host: Host,
 ) -> Result<Shared<Memory>> {
-    let (has_properties, flags) = (check_properties(properties)?, complete_flags(flags, host)?);
+    let has_properties = check_properties(properties)?;
+    check_placement(flags, host)?;
     let (device, gpu) = context.gpu()?;
-    let fits = (1..=device.max_allocation()).contains(&(size as u64));
-    ensure(fits, CL_INVALID_BUFFER_SIZE, "the size is zero or above the device's limit")?;
+    device.check_allocation(size)?;
+    let shared = context.svm.rest_from(host).map(|rest| rest.slice(0..size));
+    let shared = shared.transpose().or_else(|why| fail(CL_INVALID_BUFFER_SIZE, why))?;
     let uses_host = flags & CL_MEM_USE_HOST_PTR != 0;
-    let (buffer, is_new) = match context.svm.rest_from(host).filter(|_| uses_host) {
-        Some(shared) => {
-            (shared.slice(0..size).or_else(|e| fail(CL_INVALID_BUFFER_SIZE, e))?, false)
-        }
+    let (buffer, is_new) = match shared.filter(|_| uses_host) {
+        Some(shared) => (shared, false),
         None if flags & CL_MEM_ALLOC_HOST_PTR != 0 => (gpu.alloc_shared(size)?, true),
         None => (gpu.alloc(size)?, true),
     };
@@ -153,9 +185,9 @@ pub(crate) fn clCreateBufferWithProperties(
         // SAFETY: the application lent that much.
         device.uploads(gpu)?.write(&buffer, unsafe { host.bytes(size) })?;
     }
-    let host = uses_host.then_some(HostCopy { start: host, layout: Pitched::dense([size, 1, 1]) });
-    let plain = Memory::new(context, flags, Content::Buffer(buffer));
-    let memory = Object::new(Memory { host, has_properties, ..plain });
+    let mut memory = Memory::new(context, flags, Content::Buffer(buffer));
+    (memory.host, memory.has_properties) = (uses_host.then_some(host), has_properties);
+    let memory = Object::new(memory);
     if is_new {
         memory.buffer()?.set_label(&format!("cl_mem {:p}", memory.handle()));
     }
@@ -179,9 +211,7 @@ pub(crate) fn clCreateSubBuffer(
     let content = Content::Buffer(whole.slice(origin..origin.saturating_add(size))?);
     let why = "the origin is not a multiple of CL_DEVICE_MEM_BASE_ADDR_ALIGN";
     ensure(origin.is_multiple_of(ALIGNMENT), CL_MISALIGNED_SUB_BUFFER_OFFSET, why)?;
-    let host = parent.host.map(|host| HostCopy { start: host.start.add(origin), ..host });
-    let plain = Memory::new(parent.context.clone(), flags, content);
-    Ok(Object::new(Memory { host, parent: Some(parent), ..plain }))
+    Ok(Object::new(Memory::within(parent, origin, flags, content)))
 }
 
 pub(crate) fn clCreatePipe(
@@ -197,11 +227,13 @@ pub(crate) fn clCreatePipe(
     let fits = packets > 0 && (1..=MAX_PIPE_PACKET_BYTES).contains(&packet_size);
     ensure(fits, CL_INVALID_PIPE_SIZE, "the pipe is empty or its packets are too large")?;
     let pipe = context.gpu()?.1.pipe(packet_size as usize, packets as usize)?;
-    Ok(Object::new(Memory::new(context, FLAGS, Content::Pipe { pipe, packet_size, packets })))
+    Ok(Object::new(Memory::new(context, flags, Content::Pipe { pipe, packet_size, packets })))
 }
 
 pub(crate) fn clGetMemObjectInfo(memory: &Object<Memory>, name: cl_mem_info) -> Result<Answer> {
-    let start = memory.host.map(|host| host.start).unwrap_or_default();
+    let is_buffer = matches!(memory.content, Content::Buffer(_));
+    // An image that is made from another object was given no pointer.
+    let start = memory.host.filter(|_| is_buffer || memory.parent.is_none()).unwrap_or_default();
     Ok(match name {
         CL_MEM_TYPE => match &memory.content {
             Content::Buffer(_) => CL_MEM_OBJECT_BUFFER,
@@ -216,7 +248,7 @@ pub(crate) fn clGetMemObjectInfo(memory: &Object<Memory>, name: cl_mem_info) -> 
         .into(),
         CL_MEM_FLAGS => memory.flags.into(),
         CL_MEM_HOST_PTR => start.into(),
-        CL_MEM_MAP_COUNT => memory.mappings.count().into(),
+        CL_MEM_MAP_COUNT => memory.mappings.count(memory).into(),
         CL_MEM_REFERENCE_COUNT => memory.references().into(),
         CL_MEM_CONTEXT => (&*memory.context).into(),
         CL_MEM_ASSOCIATED_MEMOBJECT => memory.parent.as_deref().into(),
@@ -225,7 +257,9 @@ pub(crate) fn clGetMemObjectInfo(memory: &Object<Memory>, name: cl_mem_info) -> 
             None => 0,
         }
         .into(),
-        CL_MEM_USES_SVM_POINTER => memory.context.svm.rest_from(start).is_some().into(),
+        CL_MEM_USES_SVM_POINTER => {
+            (is_buffer && memory.context.svm.rest_from(start).is_some()).into()
+        }
         CL_MEM_PROPERTIES => Answer::list(memory.has_properties.then_some(0u64).as_slice()),
         _ => return unknown_query(name),
     })
@@ -264,8 +298,7 @@ pub(crate) fn clEnqueueMigrateMemObjects(
     flags: cl_mem_migration_flags,
     order: Order,
 ) -> Result {
-    objects.filled(count)?;
-    for memory in objects.objects::<Memory>(count, CL_INVALID_VALUE)? {
+    for memory in objects.some_objects::<Memory>(count)? {
         queue.context.check_same(&memory.context)?;
     }
     check_migration(flags)?;

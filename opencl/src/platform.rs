@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use opencl_sys::*;
 use rocclr::elfio::Target;
 
-use crate::device::Device;
+use crate::device::{Device, common_extensions};
 use crate::dispatch::TABLE;
 use crate::ffi::{Answer, Host, In, Kind, Object, Out, Result, Shared, ensure, unknown_query};
 
@@ -83,15 +83,14 @@ pub(crate) fn clGetPlatformInfo(
     _: Option<&Object<Platform>>,
     name: cl_platform_info,
 ) -> Result<Answer> {
+    let extensions = || EXTENSIONS.into_iter().chain(common_extensions()).collect::<Vec<_>>();
     Ok(match name {
         CL_PLATFORM_PROFILE => "FULL_PROFILE".into(),
         CL_PLATFORM_VERSION => VERSION.into(),
         CL_PLATFORM_NUMERIC_VERSION => NUMERIC_VERSION.into(),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => "rocclr".into(),
-        CL_PLATFORM_EXTENSIONS => EXTENSIONS.join(" ").into(),
-        CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
-            Answer::versions(EXTENSIONS.map(|name| (name, make_version(1, 0, 0))))
-        }
+        CL_PLATFORM_EXTENSIONS => extensions().join(" ").into(),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Answer::extensions(extensions()),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => 1u64.into(),
         CL_PLATFORM_ICD_SUFFIX_KHR => "ROCCLR".into(),
         _ => return unknown_query(name),

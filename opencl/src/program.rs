@@ -241,8 +241,7 @@ pub(crate) fn clCreateProgramWithBinary(
     binaries: Out<*const u8>,
     statuses: Out<cl_int>,
 ) -> Result<Shared<Program>> {
-    devices.filled(count)?;
-    let devices = devices.objects::<Device>(count, CL_INVALID_VALUE)?;
+    let devices = devices.some_objects::<Device>(count)?;
     devices.iter().try_for_each(|device| context.check_device(device))?;
     let read = |(device, (binary, &size)): (&&Object<Device>, (&In<u8>, &usize))| {
         let bytes = binary.slice(size).unwrap_or_default();
@@ -289,7 +288,9 @@ pub(crate) fn clGetProgramInfo(program: &Object<Program>, name: cl_program_info)
         (CL_PROGRAM_CONTEXT, _) => (&*program.context).into(),
         (CL_PROGRAM_NUM_DEVICES, _) => (program.devices.len() as cl_uint).into(),
         (CL_PROGRAM_DEVICES, _) => Answer::handles(program.devices.iter().map(|device| &**device)),
-        (CL_PROGRAM_SOURCE, Origin::Source(source)) => Answer::text(source),
+        (CL_PROGRAM_SOURCE, Origin::Source(source)) => {
+            Answer::text(source.split(|&byte| byte == 0).collect::<Vec<_>>().concat())
+        }
         (CL_PROGRAM_SOURCE, _) => "".into(),
         (CL_PROGRAM_IL, Origin::Il { given, .. }) => Answer::list(given.bytes()),
         (CL_PROGRAM_IL, _) => Answer::EMPTY,

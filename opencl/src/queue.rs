@@ -286,7 +286,6 @@ pub(crate) fn clEnqueueWaitForEvents(
     count: cl_uint,
     after: In<cl_event>,
 ) -> Result {
-    after.filled(count)?;
-    after.objects::<Event>(count, CL_INVALID_VALUE)?;
+    after.some_objects::<Event>(count)?;
     clEnqueueBarrierWithWaitList(queue, Order { count, after, ..Order::NONE })
 }

@@ -22,10 +22,11 @@ impl Kind for Sampler {
 
 fn create(
     context: Shared<Context>,
-    normalized: bool,
-    [addressing, filter]: [cl_uint; 2],
+    [normalized, addressing, filter]: [cl_uint; 3],
     properties: Vec<cl_sampler_properties>,
 ) -> Result<Shared<Sampler>> {
+    ensure(normalized <= CL_TRUE, CL_INVALID_VALUE, "normalized_coords is not boolean")?;
+    let normalized = normalized == CL_TRUE;
     let is_filter = matches!(filter, CL_FILTER_NEAREST | CL_FILTER_LINEAR);
     ensure(is_filter, CL_INVALID_VALUE, "the filter mode is unknown")?;
     let state = SamplerState {
@@ -46,11 +47,11 @@ fn create(
 
 pub(crate) fn clCreateSampler(
     context: Shared<Context>,
-    normalized: bool,
+    normalized: cl_bool,
     addressing: cl_addressing_mode,
     filter: cl_filter_mode,
 ) -> Result<Shared<Sampler>> {
-    create(context, normalized, [addressing, filter], Vec::new())
+    create(context, [normalized, addressing, filter], Vec::new())
 }
 
 pub(crate) fn clCreateSamplerWithProperties(
@@ -58,16 +59,17 @@ pub(crate) fn clCreateSamplerWithProperties(
     properties: In<cl_sampler_properties>,
 ) -> Result<Shared<Sampler>> {
     let properties = properties.properties(CL_INVALID_VALUE)?;
-    let (mut normalized, mut addressing, mut filter) = (true, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST);
+    let (mut normalized, mut addressing, mut filter) =
+        (CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST);
     for &[name, value] in properties.as_chunks().0 {
         match (name.try_into(), value.try_into()) {
-            (Ok(CL_SAMPLER_NORMALIZED_COORDS), Ok(value @ 0..=1)) => normalized = value == CL_TRUE,
+            (Ok(CL_SAMPLER_NORMALIZED_COORDS), Ok(value)) => normalized = value,
             (Ok(CL_SAMPLER_ADDRESSING_MODE), Ok(value)) => addressing = value,
             (Ok(CL_SAMPLER_FILTER_MODE), Ok(value)) => filter = value,
             _ => return fail(CL_INVALID_VALUE, format_args!("{name:#x} cannot be {value:#x}")),
         }
     }
-    create(context, normalized, [addressing, filter], properties.into())
+    create(context, [normalized, addressing, filter], properties.into())
 }
 
 pub(crate) fn clGetSamplerInfo(sampler: &Object<Sampler>, name: cl_sampler_info) -> Result<Answer> {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use rocclr::{Buffer, Stream};
 
 use crate::context::Context;
-use crate::ffi::{Host, In, Object, Out, Result, ensure, fail};
+use crate::ffi::{Host, In, Object, Out, Result, ensure};
 use crate::map::map_access;
 use crate::memory::{KERNEL_ACCESS, check_flags, check_migration};
 use crate::queue::{Order, Queue, nothing};
@@ -53,8 +53,7 @@ pub(crate) fn clSVMAlloc(
         }
     };
     ensure(is_valid, CL_INVALID_VALUE, "the flags are unknown or not supported")?;
-    let fits = (1..=device.max_allocation()).contains(&(size as u64));
-    ensure(fits, CL_INVALID_VALUE, "the size is zero or above the device's limit")?;
+    device.check_allocation(size)?;
     let is_aligned = alignment == 0 || PAGE.is_multiple_of(alignment);
     ensure(is_aligned, CL_INVALID_VALUE, "the alignment is not a power of two up to 4096")?;
     let buffer = gpu.alloc_shared(size)?;
@@ -117,12 +116,15 @@ pub(crate) fn clEnqueueSVMMemFill(
     order: Order,
 ) -> Result {
     let pattern = fill_pattern(pattern, pattern_size, to.0, size)?;
-    let Some(rest) = queue.context.svm.rest_from(to) else {
-        return fail(CL_INVALID_VALUE, "the pointer is not to shared virtual memory");
-    };
-    let range = rest.slice(0..size)?;
-    let fill = move |stream: &Stream| Ok(stream.fill(&range, &pattern)?);
-    queue.enqueue(CL_COMMAND_SVM_MEMFILL, false, order, fill)
+    queue.context.svm.check(to, size)?;
+    queue.enqueue(CL_COMMAND_SVM_MEMFILL, false, order, move |_: &Stream| {
+        let run = pattern.repeat(size.min(PAGE as usize) / pattern.len());
+        // SAFETY: the application lends the range until the command has ended.
+        for part in unsafe { to.bytes_mut(size) }.chunks_mut(PAGE as usize) {
+            part.copy_from_slice(&run[..part.len()]);
+        }
+        Ok(())
+    })
 }
 
 pub(crate) fn clEnqueueSVMMap(

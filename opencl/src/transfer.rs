@@ -70,13 +70,11 @@ impl Region {
         Ok(Self { memory, place, extent })
     }
 
-    fn dense(
-        queue: &Queue,
-        memory: Shared<Memory>,
-        offset: usize,
-        extent: [usize; 3],
-    ) -> Result<Self> {
-        Self::of_buffer(queue, memory, pitched([offset, 0, 0], extent, [0; 2])?, extent)
+    /// As many bytes of `buffer` as this box of an image has, with no gaps.
+    fn counterpart(&self, queue: &Queue, buffer: Shared<Memory>, offset: usize) -> Result<Self> {
+        let is_own = self.memory.parent.as_ref().is_some_and(|parent| parent.is(&buffer));
+        ensure(!is_own, CL_INVALID_MEM_OBJECT, "the image is made from that buffer")?;
+        Self::of_buffer(queue, buffer, pitched([offset, 0, 0], self.extent, [0; 2])?, self.extent)
     }
 
     pub(crate) fn range(
@@ -133,7 +131,7 @@ impl Region {
     }
 
     /// The box, placed by its device address.
-    fn in_device(&self) -> Result<(Pitched, [usize; 3])> {
+    pub(crate) fn in_device(&self) -> Result<(Pitched, [usize; 3])> {
         let offset = self.memory.bytes()?.address() as usize + self.place.offset;
         Ok((Pitched { offset, ..self.place }, self.extent))
     }
@@ -305,7 +303,7 @@ pub(crate) fn clEnqueueCopyBufferRect(
     let extent = triple(region)?;
     let source = rectangle(from_origin, extent, [from_row_pitch, from_slice_pitch])?;
     let target = rectangle(to_origin, extent, [to_row_pitch, to_slice_pitch])?;
-    let differ = source.row_pitch != target.row_pitch && source.slice_pitch != target.slice_pitch;
+    let differ = source.row_pitch != target.row_pitch || source.slice_pitch != target.slice_pitch;
     ensure(!(differ && from.is(&to)), CL_INVALID_VALUE, "the pitches within one buffer differ")?;
     let from = Region::of_buffer(queue, from, source, extent)?;
     let to = Region::of_buffer(queue, to, target, extent)?;
@@ -343,7 +341,7 @@ pub(crate) fn clEnqueueCopyImageToBuffer(
     order: Order,
 ) -> Result {
     let from = Region::of_image(queue, image, origin, region)?;
-    let to = Region::dense(queue, buffer, offset, from.extent)?;
+    let to = from.counterpart(queue, buffer, offset)?;
     queue.copy(CL_COMMAND_COPY_IMAGE_TO_BUFFER, from, to, order)
 }
 
@@ -357,7 +355,7 @@ pub(crate) fn clEnqueueCopyBufferToImage(
     order: Order,
 ) -> Result {
     let to = Region::of_image(queue, image, origin, region)?;
-    let from = Region::dense(queue, buffer, offset, to.extent)?;
+    let from = to.counterpart(queue, buffer, offset)?;
     queue.copy(CL_COMMAND_COPY_BUFFER_TO_IMAGE, from, to, order)
 }
 

@@ -3,7 +3,9 @@
 use std::ffi::c_void;
 
 use bytemuck::Pod;
-use opencl_sys::{CL_INVALID_VALUE, CL_NAME_VERSION_MAX_NAME_SIZE, cl_bool, cl_version};
+use opencl_sys::{
+    CL_INVALID_VALUE, CL_NAME_VERSION_MAX_NAME_SIZE, cl_bool, cl_version, make_version,
+};
 
 use super::{Host, Kind, Object, Out, Result, ensure};
 
@@ -38,6 +40,11 @@ impl Answer {
             [&version.to_ne_bytes(), name.as_bytes()].concat()
         };
         Self::Bytes(all.into_iter().flat_map(entry).collect())
+    }
+
+    /// Each extension that is offered has had only one version.
+    pub(crate) fn extensions(names: Vec<&str>) -> Self {
+        Self::versions(names.into_iter().map(|name| (name, make_version(1, 0, 0))))
     }
 
     pub(super) fn deliver(self, room: usize, place: Host, size_out: Out<usize>) -> Result {

@@ -121,6 +121,12 @@ impl In<*mut c_void> {
         self.list(len, code)?.iter().map(|&handle| unsafe { FromC::from_c(handle) }).collect()
     }
 
+    /// The objects in a list of handles that must have something in it.
+    pub(crate) fn some_objects<T: Kind>(&self, len: cl_uint) -> Result<Vec<&Object<T>>> {
+        self.filled(len)?;
+        self.objects(len, CL_INVALID_VALUE)
+    }
+
     /// The object whose handle is here, unless either is null.
     #[inline]
     pub(crate) fn object<T: Kind>(&self) -> Result<Option<&Object<T>>> {
@@ -177,15 +183,13 @@ impl<T> Out<T> {
     /// Stores values unless the pointer is null, in which case none is taken.
     #[inline]
     pub(crate) fn fill(&self, values: impl IntoIterator<Item = T>) {
-        for (index, value) in values.into_iter().take(self.room(usize::MAX)).enumerate() {
+        if self.is_null() {
+            return;
+        }
+        for (index, value) in values.into_iter().enumerate() {
             // SAFETY: see the top of this file.
             unsafe { self.0.add(index).write_unaligned(value) };
         }
-    }
-
-    #[inline]
-    fn room(&self, len: usize) -> usize {
-        if self.is_null() { 0 } else { len }
     }
 
     /// Stores the first `room` values, and their whole number in `count`.
@@ -228,6 +232,11 @@ impl Host {
 
     pub(crate) fn pointer(self) -> *mut c_void {
         std::ptr::with_exposed_provenance_mut(self.0)
+    }
+
+    /// For a callback's user data.
+    pub(crate) fn check_has_callback<F>(self, callback: Option<F>) -> Result {
+        ensure(callback.is_some() || self.is_null(), CL_INVALID_VALUE, "user data has no callback")
     }
 
     pub(crate) fn add(self, offset: usize) -> Self {

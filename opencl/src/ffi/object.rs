@@ -162,6 +162,10 @@ impl Destructors {
         self.0.lock().push((notify, handle.into(), data));
         Ok(())
     }
+
+    pub(crate) fn is_empty(&mut self) -> bool {
+        self.0.get_mut().is_empty()
+    }
 }
 
 impl Drop for Destructors {

@@ -111,6 +111,7 @@ void samplers_filter_and_wrap(void) {
     run(k, 1);
     EXPECT(cases[i].wanted, first_int(out));
   }
+  REFUSED(CL_INVALID_VALUE, clCreateSampler, context, 2, CL_ADDRESS_NONE, CL_FILTER_NEAREST);
   cl_mem written = image_of(CL_MEM_WRITE_ONLY, floats, plane(4, 1), NULL);
   EXPECT(CL_INVALID_ARG_VALUE, clSetKernelArg(k, 1, sizeof written, &written));
   cl_image_desc line = {.image_type = CL_MEM_OBJECT_IMAGE1D, .image_width = 4};
@@ -150,4 +151,54 @@ void images_are_copied_and_mapped_under_their_pitches(void) {
   cl_image_format packed = {CL_RGB, CL_UNORM_SHORT_565}, senseless = {CL_BGRA, CL_FLOAT};
   REFUSED(CL_IMAGE_FORMAT_NOT_SUPPORTED, clCreateImage2D, context, 0, &packed, 1, 1, 0, NULL);
   REFUSED(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, clCreateImage2D, context, 0, &senseless, 1, 1, 0, NULL);
+}
+
+#define PITCH(image, which) INFO(size_t, clGetImageInfo, image, CL_IMAGE_##which##_PITCH)
+
+void pitches_are_those_that_the_application_gave(void) {
+  cl_int host[64] = {0};
+  cl_image_desc box = plane(5, 3);
+  box.image_type = CL_MEM_OBJECT_IMAGE3D, box.image_depth = 2;
+  cl_mem dense = image_of(0, INTS, box, NULL);
+  CHECK(PITCH(dense, ROW) == 20 && PITCH(dense, SLICE) == 60);
+  box.image_row_pitch = 24, box.image_slice_pitch = 96;
+  cl_mem padded = image_of(CL_MEM_COPY_HOST_PTR, INTS, box, host);
+  CHECK(PITCH(padded, ROW) == 24 && PITCH(padded, SLICE) == 96);
+  box.image_slice_pitch = 100;
+  REFUSED(CL_INVALID_IMAGE_DESCRIPTOR, clCreateImage, context, CL_MEM_COPY_HOST_PTR, &INTS, &box, host);
+}
+
+void images_are_made_from_other_objects(void) {
+  cl_int host[4] = {1, 2, 3, 4};
+  cl_mem buffer = OWN(clReleaseMemObject, MAKE(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 16, host));
+  cl_image_desc shape = plane(2, 1);
+  shape.buffer = buffer;
+  REFUSED(CL_INVALID_OPERATION, clCreateImage, context, 0, &INTS, &shape, NULL);
+  shape.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  cl_mem line = image_of(0, INTS, shape, NULL);
+  CHECK(!INFO(void *, clGetMemObjectInfo, line, CL_MEM_HOST_PTR));
+  size_t *zero = SIZES(0, 0, 0), *one = SIZES(1, 1, 1), pitch;
+  EXPECT(CL_INVALID_MEM_OBJECT, clEnqueueCopyImageToBuffer(queue, line, buffer, zero, one, 8, ALONE));
+  EXPECT(CL_INVALID_MEM_OBJECT, clEnqueueCopyBufferToImage(queue, buffer, line, 8, zero, one, ALONE));
+  void *seen = MAKE(clEnqueueMapImage, queue, line, CL_TRUE, CL_MAP_READ, SIZES(1, 0, 0), one, &pitch, NULL, ALONE);
+  EXPECT(host + 1, seen);
+  OK(clEnqueueUnmapMemObject(queue, line, seen, ALONE));
+  OK(clFinish(queue));
+
+  cl_image_format linear = {CL_RGBA, CL_UNORM_INT8}, curved = {CL_sRGBA, CL_UNORM_INT8};
+  shape = plane(1, 2);
+  shape.mem_object = image_of(0, linear, shape, NULL);
+  cl_mem view = image_of(CL_MEM_READ_ONLY, curved, shape, NULL);
+  OK(clEnqueueWriteImage(queue, shape.mem_object, CL_TRUE, SIZES(0, 1, 0), one, 0, 0, "\x80\0\0", ALONE));
+  const char *source = SOURCE(kernel void k(global int *out, read_only image2d_t image) {
+    *out = rint(read_imagef(image, (int2)(0, 1)).x * 100);
+  });
+  cl_kernel k = kernel_in(built(source, ""), "k");
+  SET(k, 0, buffer), SET(k, 1, view);
+  run(k, 1);
+  // ((128 / 255 + 0.055) / 1.055) ^ 2.4 is 0.216.
+  EXPECT(22, first_int(buffer));
+  REFUSED(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, clCreateImage, context, 0, &INTS, &shape, NULL);
+  shape.image_height = 1;
+  REFUSED(CL_INVALID_IMAGE_DESCRIPTOR, clCreateImage, context, CL_MEM_READ_ONLY, &curved, &shape, NULL);
 }

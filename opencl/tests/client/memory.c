@@ -44,6 +44,8 @@ void rectangles_move_only_their_bytes(void) {
                                                    SIZES(0, 0, 0), box, 16, 128, 0, 0, host, ALONE));
   EXPECT(CL_INVALID_VALUE, clEnqueueReadBufferRect(queue, buffer, CL_TRUE, SIZES(0, 0, 0),
                                                    SIZES(0, 0, 0), box, 2, 0, 0, 0, host, ALONE));
+  EXPECT(CL_INVALID_VALUE, clEnqueueCopyBufferRect(queue, buffer, buffer, SIZES(0, 0, 0),
+                                                   SIZES(8, 0, 0), box, 16, 128, 16, 64, ALONE));
 }
 
 void sub_buffers_share_their_parents_bytes(void) {
@@ -98,6 +100,19 @@ void maps_show_and_take_changes(void) {
   }
 }
 
+void related_objects_cannot_be_mapped_twice_for_writing(void) {
+  cl_mem whole = buffer_of(SIZE, NULL), part = part_of(whole, 0, 256, 128, CL_SUCCESS);
+  EXPECT(0, INFO(cl_mem_flags, clGetMemObjectInfo, part, CL_MEM_FLAGS));
+  void *first = MAKE(clEnqueueMapBuffer, queue, whole, CL_TRUE, CL_MAP_WRITE, 0, 260, ALONE);
+  REFUSED(CL_INVALID_OPERATION, clEnqueueMapBuffer, queue, part, CL_TRUE, CL_MAP_WRITE, 3, 4, ALONE);
+  REFUSED(CL_INVALID_EVENT_WAIT_LIST, clEnqueueMapBuffer, queue, part, CL_TRUE, CL_MAP_WRITE, 4, 4, 1, NULL, NULL);
+  EXPECT(0, INFO(cl_uint, clGetMemObjectInfo, part, CL_MEM_MAP_COUNT));
+  void *second = MAKE(clEnqueueMapBuffer, queue, part, CL_TRUE, CL_MAP_WRITE, 4, 4, ALONE);
+  EXPECT(CL_INVALID_VALUE, clEnqueueUnmapMemObject(queue, whole, second, ALONE));
+  OK(clEnqueueUnmapMemObject(queue, part, second, ALONE));
+  OK(clEnqueueUnmapMemObject(queue, whole, first, ALONE));
+}
+
 static atomic_int deletions;
 
 static void note_deletion(cl_mem memory, void *digit) {
@@ -122,6 +137,25 @@ void commands_keep_released_buffers(void) {
   EXPECT(42, first_int(result));
   EXPECT(21, deletions);
   EXPECT(CL_INVALID_KERNEL_ARGS, clEnqueueTask(queue, twice, ALONE));
+}
+
+void destructors_wait_for_running_kernels(void) {
+  const char *source = SOURCE(kernel void spin(global atomic_int *flag) {
+    while (!atomic_load_explicit(flag, memory_order_acquire, memory_scope_all_svm_devices)) {}
+  });
+  cl_kernel spin = kernel_in(built(source, "-cl-std=CL2.0"), "spin");
+  atomic_int *flag = clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, 4, 0);
+  *flag = 0;
+  cl_mem doomed = MAKE(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 4, flag);
+  SET(spin, 0, doomed);
+  run(spin, 1);
+  OK(clSetMemObjectDestructorCallback(doomed, note_deletion, "1"));
+  OK(clReleaseMemObject(doomed));
+  usleep(20000);
+  EXPECT(0, deletions);
+  *flag = 1;
+  while (!deletions) usleep(1000);
+  clSVMFree(context, flag);
 }
 
 void kernels_follow_pointers_in_shared_virtual_memory(void) {
@@ -150,6 +184,11 @@ void kernels_follow_pointers_in_shared_virtual_memory(void) {
   EXPECT(123, first_int(total));
   EXPECT(123, *(cl_int *)nodes);
   EXPECT(CL_INVALID_VALUE, clEnqueueSVMMemcpy(queue, CL_TRUE, tail, nodes, 17, ALONE));
+  REFUSED(CL_INVALID_BUFFER_SIZE, clCreateBuffer, context, CL_MEM_COPY_HOST_PTR, 17, tail);
+  static cl_short own[3000];
+  OK(clEnqueueSVMMemFill(queue, own, &(cl_short){258}, 2, sizeof own - 2, ALONE));
+  OK(clFinish(queue));
+  for (int i = 0; i < 3000; i++) EXPECT(i < 2999 ? 258 : 0, own[i]);
   OK(clReleaseMemObject(total));
   OK(clEnqueueSVMFree(queue, 1, (void *[]){tail}, NULL, NULL, ALONE));
   OK(clFinish(queue));

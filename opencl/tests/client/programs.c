@@ -32,12 +32,17 @@ static cl_program linked(const char *options, cl_uint count, const cl_program *i
              MAKE_WITH(code, clLinkProgram, context, 0, NULL, options, count, inputs, NULL, NULL));
 }
 
+static void never_called(cl_program program, void *data) { CHECK(!program && data); }
+
 void every_stage_survives_being_stored(void) {
   cl_program header = program_of("int helper(int);\n#define VALUE helper(N)");
   cl_program user = program_of("#include \"a/b.h\"\nkernel void answer(global int *o) { *o = VALUE; }");
   cl_program helper = program_of("int helper(int n) { return n * 6; }");
   OK(clCompileProgram(user, 0, NULL, "-DN=7", 1, &header, (const char *[]){"a/b.h"}, NULL, NULL));
   OK(clCompileProgram(helper, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
+  cl_context other = OWN(clReleaseContext, MAKE(clCreateContext, NULL, 1, &device, NULL, NULL));
+  cl_program foreign = OWN(clReleaseProgram, MAKE(clCreateProgramWithSource, other, 1, &ANSWER, NULL));
+  EXPECT(CL_INVALID_CONTEXT, clCompileProgram(user, 0, NULL, "", 1, &foreign, (const char *[]){"h"}, NULL, NULL));
   user = reloaded(user, CL_SUCCESS);
   EXPECT(CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT, TYPE(user));
   REFUSED(CL_INVALID_PROGRAM_EXECUTABLE, clCreateKernel, user, "answer");
@@ -51,6 +56,7 @@ void every_stage_survives_being_stored(void) {
   cl_program twice = linked("", 2, (cl_program[]){helper, helper}, CL_LINK_PROGRAM_FAILURE);
   CHECK(strstr(LOG(twice), "helper"));
   REFUSED(CL_INVALID_LINKER_OPTIONS, clLinkProgram, context, 0, NULL, "-no", 1, &user, NULL, NULL);
+  REFUSED(CL_INVALID_LINKER_OPTIONS, clLinkProgram, context, 0, NULL, "-no", 1, &user, never_called, NULL);
   REFUSED(CL_INVALID_OPERATION, clLinkProgram, context, 0, NULL, "", 1, &whole, NULL, NULL);
 }
 
@@ -69,9 +75,19 @@ void spir_v_builds_with_its_specialization_constants(void) {
   EXPECT(CL_INVALID_SPEC_ID, clSetProgramSpecializationConstant(program, 8, 4, &(cl_int){5}));
   EXPECT(CL_INVALID_VALUE, clSetProgramSpecializationConstant(program, 7, 8, &(cl_long){5}));
   OK(clSetProgramSpecializationConstant(program, 7, 4, &(cl_int){42}));
+  // Headers are ignored, even bad ones.
+  OK(clCompileProgram(program, 0, NULL, "", 1, NULL, NULL, NULL, NULL));
   OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
-  EXPECT(42, result_of(kernel_in(program, "answer"), 1));
+  cl_kernel kernel = kernel_in(program, "answer");
+  EXPECT(42, result_of(kernel, 1));
+  OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(3), SIZES(2), ALONE));
   CHECK(!memcmp(module, TEXT(clGetProgramInfo, program, CL_PROGRAM_IL), size));
+
+  program = OWN(clReleaseProgram, MAKE(clCreateProgramWithIL, context, module, size));
+  OK(clBuildProgram(program, 0, NULL, "-cl-uniform-work-group-size", NULL, NULL));
+  kernel = kernel_in(program, "answer");
+  EXPECT(1, result_of(kernel, 1));
+  EXPECT(CL_INVALID_WORK_GROUP_SIZE, clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(3), SIZES(2), ALONE));
 }
 
 void failed_builds_say_why_and_can_be_retried(void) {
@@ -94,6 +110,20 @@ void sources_build_however_they_were_saved(void) {
   cl_program program = OWN(clReleaseProgram, MAKE(clCreateProgramWithSource, context, 2, parts, lengths));
   OK(clBuildProgram(program, 0, NULL, "-Werror", NULL, NULL));
   EXPECT(9, result_of(kernel_in(program, "answer"), 1));
+  program = MAKE(clCreateProgramWithSource, context, 1, (const char *[]){"a\0b"}, SIZES(3));
+  CHECK(!strcmp("ab", TEXT(clGetProgramInfo, OWN(clReleaseProgram, program), CL_PROGRAM_SOURCE)));
+}
+
+void only_kernels_from_source_have_attributes(void) {
+  cl_program program = built("kernel __attribute__((reqd_work_group_size(4, 2, 1))) void k() {}", "");
+  cl_kernel k = kernel_in(program, "k");
+  CHECK(!strcmp("reqd_work_group_size(4,2,1)", TEXT(clGetKernelInfo, k, CL_KERNEL_ATTRIBUTES)));
+  program = reloaded(program, CL_SUCCESS);
+  OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+  k = kernel_in(program, "k");
+  CHECK(!*TEXT(clGetKernelInfo, k, CL_KERNEL_ATTRIBUTES));
+  EXPECT(CL_INVALID_WORK_GROUP_SIZE, clEnqueueNDRangeKernel(queue, k, 1, NULL, SIZES(4), SIZES(4), ALONE));
+  CHECK(strstr(message, "requires 4x2x1"));
 }
 
 void offline_devices_build_but_do_not_run(void) {
@@ -119,6 +149,15 @@ void offline_devices_build_but_do_not_run(void) {
   cl_command_queue live = OWN(clReleaseCommandQueue, MAKE(clCreateCommandQueue, all, device, 0));
   EXPECT(CL_INVALID_PROGRAM_EXECUTABLE, clEnqueueTask(live, kernel, ALONE));
 
+  const char *differing = "#ifdef __gfx803__\n#define T int\n#else\n#define T float\n#endif\n"
+                          "kernel void odd(T t) {} kernel void same() {}";
+  program = OWN(clReleaseProgram, MAKE(clCreateProgramWithSource, all, 1, &differing, NULL));
+  OK(clBuildProgram(program, 2, chosen, "", NULL, NULL));
+  REFUSED(CL_INVALID_KERNEL_DEFINITION, clCreateKernel, program, "odd");
+  OK(clCreateKernelsInProgram(program, 1, &kernel, NULL));
+  CHECK(!strcmp("same", TEXT(clGetKernelInfo, OWN(clReleaseKernel, kernel), CL_KERNEL_FUNCTION_NAME)));
+
+  REFUSED(CL_DEVICE_NOT_AVAILABLE, clCreateContext, NULL, 1, chosen, NULL, NULL);
   cl_context one = OWN(clReleaseContext, MAKE(clCreateContext, offline, 1, chosen, NULL, NULL));
   program = OWN(clReleaseProgram, MAKE(clCreateProgramWithSource, one, 1, &ANSWER, NULL));
   OK(clBuildProgram(program, 0, NULL, "-DVALUE=1", NULL, NULL));
@@ -238,6 +277,12 @@ void programs_see_what_the_device_reports(void) {
         sprintf(strchr(source, 0), "#ifndef %s\n#error %s\n#endif\n", names[i].name, names[i].name);
   }
   built(source, "-cl-std=CL3.0");
+}
+
+void the_platform_has_the_extensions_that_all_devices_have(void) {
+  const char *listed = TEXT(clGetPlatformInfo, platform, CL_PLATFORM_EXTENSIONS);
+  char *own = (char *)TEXT(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS);
+  for (char *name; (name = strsep(&own, " "));) EXPECT(!strstr(name, "image"), !!strstr(listed, name));
 }
 
 void absent_features_are_refused_not_null(void) {

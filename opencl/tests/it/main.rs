@@ -74,6 +74,8 @@ cases! {
         sub_buffers_share_their_parents_bytes
         maps_show_and_take_changes
         commands_keep_released_buffers
+        destructors_wait_for_running_kernels
+        related_objects_cannot_be_mapped_twice_for_writing
         kernels_follow_pointers_in_shared_virtual_memory
         pipes_carry_packets_between_kernels
     }
@@ -82,6 +84,8 @@ cases! {
         kernels_see_what_was_filled_in_every_format
         samplers_filter_and_wrap
         images_are_copied_and_mapped_under_their_pitches
+        pitches_are_those_that_the_application_gave
+        images_are_made_from_other_objects
     }
     programs {
         every_stage_survives_being_stored
@@ -89,12 +93,14 @@ cases! {
         failed_builds_say_why_and_can_be_retried
         sources_build_however_they_were_saved
         offline_devices_build_but_do_not_run
+        only_kernels_from_source_have_attributes
         launches_are_checked_whether_or_not_they_wait
         kernels_share_their_programs_variables
         printf_is_flushed_by_a_wait
         parents_enqueue_children
         sub_groups_are_as_reported
         programs_see_what_the_device_reports
+        the_platform_has_the_extensions_that_all_devices_have
         absent_features_are_refused_not_null
     }
     load {
