@@ -11,7 +11,10 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
-use rocclr::elfio::{Access, AddressSpace, Argument as Parameter, Qualifiers, printable};
+use rocclr::elfio::{
+    Access, AddressSpace, Argument as Parameter, Container, Qualifiers, Target, printable,
+};
+use rocclr::program::Binary;
 use rocclr::{Argument, AsArgument, Buffer, Grid, Kernel, Module, Program, Stream};
 
 use crate::output::Staged;
@@ -94,7 +97,10 @@ fn seconds(text: &str) -> anyhow::Result<Duration> {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let gpu = args.device.as_deref().map_or_else(rocclr::default_gpu, rocclr::open_gpu)?;
-    let program = Program::from_file(&args.file)?;
+    let mut program = Program::from_file(&args.file)?;
+    if let Some(name) = &args.kernel {
+        program = part_with_kernel(program, &gpu.target(), name)?;
+    }
     let executable = rocclr::toolchain().build(program, &gpu.target(), &*args.options)?;
     write!(std::io::stderr(), "{}", executable.log())?;
     let module = gpu.load(&executable)?;
@@ -134,6 +140,18 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     wanted.deliver(&parameters, &results)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// A HIP library has a bundle for each source file, and only one of them can be loaded.
+fn part_with_kernel(program: Program, target: &Target, name: &str) -> anyhow::Result<Program> {
+    let Program::Binary(binary) = &program else { return Ok(program) };
+    let library = Container::parse(binary.bytes()).ok().filter(|file| file.bundles.len() > 1);
+    let Some(library) = library else { return Ok(program) };
+    let file = binary.name();
+    let Some(code) = library.select_kernel(target, name).with_context(|| file.to_owned())? else {
+        bail!("{file} has no kernel {name:?} for {target}; `rocclr inspect` gives the full names");
+    };
+    Ok(Binary::new(file, code.into_owned())?.into())
 }
 
 fn choose_kernel(module: &Module, name: Option<&str>) -> anyhow::Result<Kernel> {

@@ -57,6 +57,25 @@ fn files_go_in_and_come_out() {
 }
 
 #[test]
+fn the_kernel_picks_its_bundle_from_a_library() {
+    let other = b"kernel void answer(global int *out) { *out = 42; }";
+    let folder = Folder::with(&[("k.cl", KERNELS), ("other.cl", other)]);
+    folder.succeeds("build k.cl other.cl --target gfx1030,gfx90a --bundle");
+    let mut library = folder.read("k.hipfb");
+    library.resize(library.len().next_multiple_of(4096), 0);
+    library.extend(folder.read("other.hipfb"));
+    std::fs::write(folder.path("library"), library).unwrap();
+
+    for run in ["run library -g 1 -d emu:gfx1030", "run library -g 1 -d emu:gfx90a"] {
+        assert_eq!(folder.succeeds(&format!("{run} -k saxpy 2 3 4")), "y = 10.0\n");
+        assert_eq!(folder.succeeds(&format!("{run} -k answer 0")), "out = 42\n");
+        folder.fails(&format!("{run} -k absent"), &["library has no kernel \"absent\""]);
+        folder.fails(run, &["2 code objects", "name a kernel"]);
+    }
+    folder.fails("run library -g 1 -d emu:gfx1100 -k answer 0", &["library", "gfx1100", "gfx90a"]);
+}
+
+#[test]
 fn a_dry_run_shows_each_field_and_the_packet() {
     let shown = folder().succeeds(
         "run k.cl -k saxpy -g 1000 -l 256 --options -cl-std=CL2.0 --dry-run 2.5 null null",
