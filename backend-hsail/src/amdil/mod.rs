@@ -46,6 +46,14 @@ impl Function<'_> {
     pub(crate) fn metadata_text(&self) -> String {
         self.metadata_lines.iter().flat_map(|(_, line)| [line, "\n"]).collect()
     }
+
+    /// The numbers of the functions that its metadata lists or its code calls.
+    fn calls(&self) -> impl Iterator<Item = u32> {
+        let operands =
+            self.code.iter().filter_map(|line| line.1.trim_start().strip_prefix("call "));
+        let in_code = operands.filter_map(|operand| Some(number_and_name(operand).ok()?.0));
+        self.metadata.calls.iter().copied().chain(in_code)
+    }
 }
 
 /// Takes lines up to and including the one that starts with `end`.
@@ -158,11 +166,13 @@ impl<'a> Amdil<'a> {
             if !function.metadata_lines.is_empty() {
                 return Err(malformed(format!("function {number} has its metadata twice")));
             }
-            let callees = metadata.calls.iter().map(|number| index_of(*number));
-            let callees: BTreeSet<usize> = callees.collect::<Result<_>>().map_err(inside)?;
-            function.callees = callees.into_iter().collect();
             function.is_kernel = opencl_kernel_name(symbol).is_some();
             (function.metadata, function.metadata_lines) = (metadata, block);
+        }
+        for function in &mut self.functions {
+            let callees: Result<BTreeSet<usize>> = function.calls().map(index_of).collect();
+            let callees = callees.map_err(|error| error.inside(&function.metadata.name))?;
+            function.callees = callees.into_iter().collect();
         }
         Ok(())
     }

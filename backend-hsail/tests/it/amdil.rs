@@ -83,6 +83,8 @@ fn faults_are_named() {
     for (from, to, message) in [
         (";intrinsic:1:7", ";function:1:1026", "cycle"),
         (";intrinsic:1:7", ";function:1:1028", "cycle"),
+        ("mcall(7) (r0), (r1)", "call 1024 ; not in the metadata", "cycle"),
+        ("mcall(7) (r0), (r1)", "call 5", "function 5 is not defined"),
         (";intrinsic:1:7", ";function:1:5", "function 5 is not defined"),
         (";intrinsic:1:7", ";error:E015:too much memory", "E015:too much memory"),
         (";cws:8:4:1", ";cws:8:-4:1", "cws:8:-4:1"),
