@@ -11,7 +11,7 @@ use crate::bif::{Bif, write_bif2};
 use crate::brig::{self, Brig};
 use crate::bytes::without_byte_order_mark;
 use crate::compiler::assemble;
-use crate::error::Result;
+use crate::error::{Result, malformed};
 use crate::{Error, Metadata};
 
 /// The older formats.
@@ -111,6 +111,9 @@ impl Legacy {
             };
         }
         match name.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
+            "hsail" | "il" if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => {
+                Some(Err(malformed("the text is UTF-16; save it as UTF-8")))
+            }
             "hsail" => Some(Self::of_hsail(name, bytes)),
             "il" => Some(Self::of_amdil(&String::from_utf8_lossy(without_byte_order_mark(bytes)))),
             _ => None,

@@ -11,6 +11,7 @@ use memmap2::{Advice, Mmap};
 use rocclr::elfio::{
     self, Bundle, CodeObject, Container, Entry, KernelMetadata, SymbolKind, Target, demangle,
 };
+use rocclr::program::MAX_SOURCE_BYTES;
 
 /// A file's bytes. Only the pages that are used are read.
 pub(crate) enum BinaryFile {
@@ -21,13 +22,17 @@ pub(crate) enum BinaryFile {
 impl BinaryFile {
     pub(crate) fn open(path: &Path) -> anyhow::Result<Self> {
         let open = || -> std::io::Result<Self> {
-            let mut file = File::open(path)?;
+            let file = File::open(path)?;
             if file.metadata()?.is_file() {
                 // SAFETY: like any tool that maps its input, this relies on nobody changing it.
                 return Ok(Self::Mapped(unsafe { Mmap::map(&file) }?));
             }
             let mut bytes = Vec::new();
-            file.read_to_end(&mut bytes)?;
+            if file.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_SOURCE_BYTES {
+                let limit = MAX_SOURCE_BYTES >> 20;
+                let reason = format!("more than {limit} MiB must come from a regular file");
+                return Err(std::io::Error::other(reason));
+            }
             Ok(Self::Piped(bytes))
         };
         open().with_context(|| format!("cannot read {}", path.display()))

@@ -64,7 +64,7 @@ impl Extraction {
     /// `label` may come from the binary: it cannot leave the folder or take another file's name.
     pub(crate) fn add(&mut self, label: &str, extension: &str, bytes: &[u8]) -> anyhow::Result<()> {
         let path = self.new_path(label, extension)?;
-        let staged = Staged::new(&path, bytes)?;
+        let staged = Staged::replacing(&path, bytes)?;
         self.staged.push((path, staged));
         Ok(())
     }
@@ -82,7 +82,7 @@ impl Extraction {
         });
         let staged = named.enumerate().par_bridge().map(|(index, named)| {
             let (path, code) = named?;
-            anyhow::Ok((index, (path.clone(), Staged::new(&path, &code)?)))
+            anyhow::Ok((index, (path.clone(), Staged::replacing(&path, &code)?)))
         });
         let in_order: BTreeMap<_, _> = staged.collect::<anyhow::Result<_>>()?;
         self.staged.extend(in_order.into_values());
@@ -104,11 +104,9 @@ impl Extraction {
     }
 
     fn commit(self) -> anyhow::Result<()> {
-        let mut listing = String::new();
-        for (path, staged) in self.staged {
-            staged.commit()?;
-            listing += &format!("{}\n", path.display());
-        }
+        let (paths, staged): (Vec<_>, _) = self.staged.into_iter().unzip();
+        Staged::commit_all(staged)?;
+        let listing: String = paths.iter().map(|path| format!("{}\n", path.display())).collect();
         Ok(std::io::stdout().write_all(listing.as_bytes())?)
     }
 }

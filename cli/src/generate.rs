@@ -1,5 +1,6 @@
 //! `rocclr completions` and `rocclr man`, made from the command line's own description.
 
+use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -8,6 +9,7 @@ use anyhow::Context;
 use clap::CommandFactory;
 
 use crate::Command;
+use crate::output::Staged;
 
 /// Prints the script that completes this command's arguments in a shell
 #[derive(clap::Args)]
@@ -30,8 +32,14 @@ pub(crate) fn completions(args: Completions) -> anyhow::Result<ExitCode> {
 }
 
 pub(crate) fn man(Man { folder }: Man) -> anyhow::Result<ExitCode> {
-    std::fs::create_dir_all(&folder)
-        .and_then(|()| clap_mangen::generate_to(Command::command(), &folder))
-        .with_context(|| format!("cannot write to {}", folder.display()))?;
+    fs::create_dir_all(&folder)
+        .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+    let drafts = tempfile::tempdir()?;
+    clap_mangen::generate_to(Command::command(), &drafts)?;
+    let pages = fs::read_dir(&drafts)?.map(|page| {
+        let page = page?;
+        Staged::new(&folder.join(page.file_name()), &fs::read(page.path())?)
+    });
+    Staged::commit_all(pages.collect::<Result<_, _>>()?)?;
     Ok(ExitCode::SUCCESS)
 }

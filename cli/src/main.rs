@@ -20,6 +20,7 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use rocclr::elfio::printable_lines;
 
 /// Builds, inspects and runs kernels for AMD GPUs, real or emulated.
 #[derive(Parser)]
@@ -66,7 +67,9 @@ fn main() -> ExitCode {
         {
             return ExitCode::SUCCESS;
         }
-        _ = writeln!(std::io::stderr(), "error: {}", format!("{error:#}").trim_end());
+        // The compiler's and the linker's messages quote names as they are in the input.
+        let message = printable_lines(format!("error: {error:#}").trim_end());
+        _ = std::io::stderr().write_all(message.as_bytes());
         ExitCode::FAILURE
     })
 }

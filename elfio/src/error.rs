@@ -93,3 +93,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     escaped.into()
 }
+
+/// Makes each line of a log or a message [`printable`], with a space for each tab.
+pub fn printable_lines(text: &str) -> String {
+    text.lines().map(|line| format!("{}\n", printable(&line.replace('\t', " ")))).collect()
+}

@@ -27,7 +27,7 @@ pub use compression::{
 pub use container::{Container, code_object_for};
 pub use demangle::demangle;
 pub use descriptor::{KernelCodeHeader, KernelDescriptor, UserSgprs};
-pub use error::{Error, Result, printable};
+pub use error::{Error, Result, printable, printable_lines};
 pub use image::{Relocation, RelocationKind, Segment};
 pub use metadata::{
     Access, AddressSpace, Argument, ArgumentKind, HiddenKind, KernelKind, KernelMetadata,

@@ -10,6 +10,9 @@ const PLAIN_RECORD: u64 = 3;
 /// The width of an entry's tag outside every block.
 const TOP_WIDTH: u32 = 2;
 
+/// Literal fields give a record operands that take no room in the file. LLVM uses about a dozen.
+const MAX_FIELDS: u64 = 64;
+
 #[derive(Clone, Copy)]
 pub enum Field {
     Literal(u64),
@@ -84,7 +87,8 @@ impl<'a> Reader<'a> {
                 Entry::Block(Block { id, tag_width, bytes: self.skip(words * 4)? })
             }
             DEFINE_ABBREVIATION => {
-                let fields = (0..self.variable(5)?).map(|_| self.field()).collect::<Option<_>>()?;
+                let count = self.variable(5).filter(|&count| count <= MAX_FIELDS)?;
+                let fields = (0..count).map(|_| self.field()).collect::<Option<_>>()?;
                 self.defined.push(fields);
                 Entry::Abbreviation
             }
@@ -129,7 +133,11 @@ impl<'a> Reader<'a> {
         let code = self.scalar(fields.next()?)?;
         while let Some(field) = fields.next() {
             let (count, element) = match field {
-                Field::Array => (self.variable(6)?, fields.next()?),
+                // As in LLVM, elements must take room, so that the file's size bounds their number.
+                Field::Array => (
+                    self.variable(6)?,
+                    fields.next().filter(|element| !matches!(element, Field::Literal(_)))?,
+                ),
                 Field::Blob => {
                     let size = self.variable(6)?;
                     self.align();
@@ -138,9 +146,6 @@ impl<'a> Reader<'a> {
                 }
                 scalar => (1, scalar),
             };
-            if count > (self.end_bit - self.bit + 1) as u64 {
-                return None;
-            }
             for _ in 0..count {
                 let operand = self.scalar(element)?;
                 self.operands.push(operand);
@@ -301,5 +306,41 @@ impl Writer {
 
     fn align(&mut self) {
         self.fixed(0, (32 - self.pending_bits) % 32);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Reads a record whose abbreviation has a literal code and then `fields`.
+    fn operands(fields: &[Field], content: u64) -> Option<Vec<u64>> {
+        let mut writer = Writer::file();
+        writer.block(8, |out| {
+            out.fixed(DEFINE_ABBREVIATION, out.tag_width);
+            out.variable(1 + fields.len() as u64, 5);
+            for field in [Field::Literal(1)].iter().chain(fields) {
+                match *field {
+                    Field::Literal(value) => out.fixed(value << 1 | 1, 9),
+                    Field::Array => out.fixed(3 << 1, 4),
+                    _ => out.fixed(4 << 1, 4),
+                }
+            }
+            out.fixed(4, out.tag_width);
+            out.fixed(content, 32);
+        });
+        let bytes = writer.finish();
+        let Entry::Block(block) = Reader::file(&bytes)?.next()? else { return None };
+        let mut reader = Reader::block(&bytes, &block, &[]);
+        reader.next().and_then(|_| reader.next())?;
+        Some(reader.operands)
+    }
+
+    #[test]
+    fn a_few_bits_cannot_stand_for_many_operands() {
+        assert_eq!(operands(&[Field::Array, Field::Char6], 2), Some(vec![b'a'.into(); 2]));
+        assert_eq!(operands(&[Field::Array, Field::Literal(7)], 2), None);
+        assert_eq!(operands(&[Field::Literal(7); 63], 0), Some(vec![7; 63]));
+        assert_eq!(operands(&[Field::Literal(7); 64], 0), None);
     }
 }

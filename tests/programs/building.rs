@@ -115,10 +115,39 @@ fn files_as_editors_save_them_build_like_clean_ones() {
 }
 
 #[test]
+fn so_do_hip_assembly_and_llvm_ir() {
+    let folder = tempfile::tempdir().unwrap();
+    toolchain_in(folder.path()).build(source(EMPTY), &gfx1030(), "-save-temps-all").unwrap();
+    let listing = file_names(folder.path()).into_iter().find(|name| name.ends_with(".s")).unwrap();
+    let assembly = fs::read_to_string(folder.path().join(listing)).unwrap();
+    for (name, comment, text) in [
+        ("k.hip", "//", "#define N \\\n 3\nextern \"C\" __global__ void k(int *o) { *o = N; }\n"),
+        ("k.s", ";", &assembly),
+        ("k.ll", ";", "define amdgpu_kernel void @k() {\n  ret void\n}\n"),
+    ] {
+        let build = |bytes: &[u8]| {
+            fs::write(folder.path().join(name), bytes).unwrap();
+            let program = Program::from_file(folder.path().join(name)).unwrap();
+            let built = toolchain().build(program, &gfx1030(), "").unwrap();
+            assert_eq!(kernel_names(&built), ["k"]);
+            (built.code_object().section(".text").unwrap().to_vec(), built.log().to_owned())
+        };
+        let windows = text.replace('\n', "\r\n");
+        let saved = [b"\xef\xbb\xbf", comment.as_bytes(), b" gr\xfcn\r\n", windows.as_bytes()];
+        assert_eq!(build(&saved.concat()), build(text.as_bytes()), "{name}");
+    }
+}
+
+#[test]
 fn utf_16_is_refused_by_name() {
-    let refusal =
-        toolchain().build(Source::opencl("k.cl", b"\xff\xfek\0"), &gfx1030(), "").unwrap_err();
-    assert!(refusal.to_string().contains("UTF-16"), "{refusal}");
+    const TEXT: &[u8] = b"\xff\xfek\0";
+    for refusal in [
+        toolchain().build(Source::opencl("k.cl", TEXT), &gfx1030(), "").unwrap_err(),
+        toolchain().build(source(EMPTY).with_header("a.h", TEXT), &gfx1030(), "").unwrap_err(),
+        rocclr::program::Binary::new("k.ll", TEXT).unwrap_err(),
+    ] {
+        assert!(refusal.to_string().contains("UTF-16"), "{refusal}");
+    }
 }
 
 #[test]
@@ -278,6 +307,8 @@ fn a_listed_hash_substitutes_a_binary() {
     list(&format!("0x{}", hashes[1]), "my code.co");
     assert!(build("-O1").unwrap().log().contains("substituted my code.co"));
     assert!(kernel_names(&build("-O2").unwrap()).is_empty());
+    fs::write(folder.path().join("list"), b"\xff\xfea\0").unwrap();
+    assert!(build("").unwrap().log().contains("UTF-16"));
     list(hashes[0], "missing.co");
     assert!(matches!(build(""), Err(BuildError::Read { .. })));
     list(hashes[0], recorded("exe-solo.gfx1100.bin").to_str().unwrap());

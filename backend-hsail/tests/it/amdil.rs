@@ -76,6 +76,9 @@ fn bif_2_is_written_and_read_back() {
 fn files_as_editors_save_them_read_alike() {
     let saved = [b"\xef\xbb\xbf", AMDIL.replace('\n', "\r\n").as_bytes()].concat();
     assert_eq!(read("A.IL", saved), read("a.il", AMDIL));
+    let commented = read("a.il", [b"; gr\xfcn\n", AMDIL.as_bytes()].concat()).unwrap();
+    assert_eq!(commented.kernels, read("a.il", AMDIL).unwrap().kernels);
+    assert!(read("a.il", b"\xff\xfei\0l\0").unwrap_err().to_string().contains("UTF-16"));
 }
 
 #[test]

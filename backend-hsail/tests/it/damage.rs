@@ -1,15 +1,10 @@
 //! Cut and mutated input gives an error or a result, never a panic.
-//!
-//! `ROCCLR_FUZZ_SECONDS` prolongs the search, and `ROCCLR_FUZZ_INPUTS` names a folder of more files
-//! to start from.
-
-use std::time::Instant;
-use std::{env, fs};
 
 use rocclr_backend_hsail::Legacy;
 use rocclr_core::compiler::InputKind;
 
-use crate::brig::{VARIED, assembled, bif_3};
+use crate::bif::bif_3;
+use crate::brig::{VARIED, assembled};
 use crate::{AMDIL, lower, part, read};
 
 fn samples() -> Vec<Vec<u8>> {
@@ -40,14 +35,9 @@ fn every_prefix_is_refused() {
 
 #[test]
 fn mutations_are_survived() {
-    let mut samples = samples();
-    let more = env::var_os("ROCCLR_FUZZ_INPUTS")
-        .into_iter()
-        .flat_map(|folder| fs::read_dir(folder).unwrap());
-    samples.extend(more.map(|entry| fs::read(entry.unwrap().path()).unwrap()));
-    let seconds = env::var("ROCCLR_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
-    let (start, mut refused) = (Instant::now(), 0);
-    for seed in (0..).take_while(|&seed| seed < 4000 || start.elapsed().as_secs() < seconds) {
+    let samples = samples();
+    let mut refused = 0;
+    for seed in 0..4000 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut bytes = random.choice(&samples).unwrap().clone();
         for _ in 0..random.usize(1..6) {
@@ -68,6 +58,5 @@ fn mutations_are_survived() {
         });
         refused += u64::from(outcome.unwrap_or_else(|_| panic!("seed {seed}")) == (false, false));
     }
-    println!("{refused} were refused");
     assert!(refused > 0);
 }

@@ -1,6 +1,7 @@
 //! Reading the older formats, and lowering without a compiler.
 
 mod amdil;
+mod bif;
 mod brig;
 mod damage;
 

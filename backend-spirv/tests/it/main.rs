@@ -1,10 +1,4 @@
 //! What is refused, and that damaged modules never cause a panic.
-//!
-//! `ROCCLR_FUZZ_SECONDS` prolongs the search, and `ROCCLR_FUZZ_INPUTS` names a folder of more
-//! modules to start from.
-
-use std::time::Instant;
-use std::{env, fs};
 
 use rocclr_backend_spirv::{Spirv, specialize};
 use rocclr_core::compiler::{CompileError, Input, InputKind, Request};
@@ -67,18 +61,11 @@ fn every_prefix_is_refused() {
 
 #[test]
 fn mutations_are_survived() {
-    let more = env::var_os("ROCCLR_FUZZ_INPUTS")
-        .into_iter()
-        .flat_map(|folder| fs::read_dir(folder).unwrap());
-    let samples: Vec<_> = more
-        .map(|entry| fs::read(entry.unwrap().path()).unwrap())
-        .chain([assemble(MODULE)])
-        .collect();
-    let seconds = env::var("ROCCLR_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
-    let (start, mut refused) = (Instant::now(), 0);
-    for seed in (0..).take_while(|&seed| seed < 5000 || start.elapsed().as_secs() < seconds) {
+    let module = assemble(MODULE);
+    let mut refused = 0;
+    for seed in 0..5000 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut bytes = random.choice(&samples).unwrap().clone();
+        let mut bytes = module.clone();
         for _ in 0..random.usize(1..4) {
             let [at, other] = [(); 2].map(|()| 4 * random.usize(..bytes.len() / 4));
             match random.u8(..5) {
@@ -95,6 +82,5 @@ fn mutations_are_survived() {
         });
         refused += u64::from(outcome.unwrap_or_else(|_| panic!("seed {seed}")));
     }
-    println!("{refused} were refused");
     assert!(refused > 0);
 }

@@ -9,7 +9,7 @@ use std::sync::mpsc;
 use std::thread;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rocclr::elfio::{Target, printable};
+use rocclr::elfio::{Target, printable, printable_lines};
 use rocclr::program::{BuildError, Program};
 
 use super::{Made, Unit};
@@ -54,18 +54,14 @@ pub(super) fn run(
             let (unit, target) = tasks[index];
             let label = format!("{} for {target}", printable(unit.programs[0].name()));
             let log = outcome.as_ref().map_or_else(BuildError::log, |made| made.report.log.clone());
-            let mut lines = Vec::new();
             // Bad options, a missing compiler or a warning would otherwise be repeated for each task.
-            if shown.insert(log.clone()) {
-                lines.extend(
-                    log.lines().map(|line| printable(&line.replace('\t', " ")).into_owned()),
-                );
-            }
+            let mut lines =
+                if shown.insert(log.clone()) { printable_lines(&log) } else { String::new() };
             if matches!(outcome, Err(BuildError::Compiler(_))) && tasks.len() > 1 {
-                lines.push(format!("failed: {label}"));
+                lines += &format!("failed: {label}\n");
             }
             if !lines.is_empty() {
-                bar.suspend(|| _ = writeln!(io::stderr(), "{}", lines.join("\n")));
+                bar.suspend(|| _ = io::stderr().write_all(lines.as_bytes()));
             }
             results[index] = outcome.ok();
             bar.set_message(label);

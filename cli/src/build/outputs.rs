@@ -123,7 +123,7 @@ pub(super) fn write(
     }
     let staged: Vec<_> =
         contents.iter().map(|(path, bytes)| Staged::new(path, bytes)).collect::<Result<_, _>>()?;
-    staged.into_iter().try_for_each(Staged::commit)?;
+    Staged::commit_all(staged)?;
 
     for (expression, symbol) in lowered {
         writeln!(io::stdout(), "{}\t{}", printable(expression), printable(symbol))?;

@@ -96,7 +96,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let gpu = args.device.as_deref().map_or_else(rocclr::default_gpu, rocclr::open_gpu)?;
     let program = Program::from_file(&args.file)?;
     let executable = rocclr::toolchain().build(program, &gpu.target(), &*args.options)?;
-    write!(std::io::stderr(), "{}", executable.log())?;
+    write!(std::io::stderr(), "{}", rocclr::elfio::printable_lines(executable.log()))?;
     let module = gpu.load(&executable)?;
     let kernel = choose_kernel(&module, args.kernel.as_deref())?;
     let name = printable(&kernel.metadata().name);
@@ -217,7 +217,7 @@ impl<'a> Wanted<'a> {
                 _ => Staged::new(path, &array.bytes)?,
             });
         }
-        files.into_iter().try_for_each(Staged::commit)?;
+        Staged::commit_all(files)?;
 
         let mut out = BufWriter::new(std::io::stdout().lock());
         for &index in &self.printed {

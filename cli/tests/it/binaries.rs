@@ -5,7 +5,7 @@ use std::fs;
 use rocclr::elfio::{ClBinary, ClBinaryKind, compress_bundle, write_bundle};
 use serde_json::{Value, json};
 
-use crate::support::Folder;
+use crate::support::{Folder, replaced};
 
 const SOURCE: &str = r#"
     kernel void scale(const global float *restrict in, global float *out, float by) { *out = *in * by; }
@@ -31,14 +31,6 @@ fn binaries() -> Folder {
 fn code_objects(folder: &Folder, arguments: &str) -> Vec<Value> {
     let report: Value = folder.succeeds(&format!("inspect --json {arguments}")).parse().unwrap();
     report["code_objects"].as_array().unwrap().clone()
-}
-
-fn replaced(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
-    let mut changed = bytes.to_vec();
-    for start in (0..bytes.len()).filter(|&start| bytes[start..].starts_with(old.as_bytes())) {
-        changed[start..start + old.len()].copy_from_slice(new.as_bytes());
-    }
-    changed
 }
 
 #[test]
@@ -151,21 +143,70 @@ fn names_in_a_binary_steer_neither_paths_nor_the_terminal() {
     let bundle = write_bundle(&[("gfx1030".parse().unwrap(), folder.read("a.co"))]).unwrap();
     let bundle = replaced(&replaced(&bundle, "--gfx1030", "--/../\x1b[m"), "tile", "\x1b\u{9b}m");
     fs::write(folder.path("bundle"), bundle).unwrap();
-    for line in [
-        "inspect program",
-        "inspect program --json",
-        "inspect bundle",
-        "inspect bundle --json",
-        "disasm bundle",
-        "check bundle --target gfx900",
-        "extract program -o deep/out",
-        "extract bundle -o deep/out",
+    for (line, word) in [
+        ("inspect program", "[2J"),
+        ("inspect program --json", "same"),
+        ("inspect bundle", "kernel scale_"),
+        ("inspect bundle --json", "scale_"),
+        ("disasm bundle", "scale_"),
+        ("check bundle --target gfx900", "/../"),
+        ("build bundle --target gfx900", "/../"),
+        ("extract program -o deep/out", "2J"),
+        ("extract bundle -o deep/out", "deep/out/bundle."),
     ] {
-        let output = folder.command(line).output().unwrap();
-        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert!(!text.is_empty() && !text.contains(['\x1b', '\u{9b}']), "{line}: {text:?}");
+        folder.shows_safely(line, word);
     }
     assert_eq!(fs::read_dir(folder.path("deep/out")).unwrap().count(), names.len() + 1);
+}
+
+#[test]
+fn extract_replaces_a_link_that_has_a_name_from_the_binary() {
+    let program = ClBinary::new(ClBinaryKind::Object).with_section("part", b"new").to_bytes();
+    let folder = Folder::with(&[("in/program", &program), ("outside", b"old")]);
+    std::os::unix::fs::symlink("../outside", folder.path("in/program.part.txt")).unwrap();
+    folder.succeeds("extract in/program -o in");
+    assert_eq!([folder.read("outside"), folder.read("in/program.part.txt")], [b"old", b"new"]);
+}
+
+#[test]
+fn an_endless_input_is_refused() {
+    let folder = Folder::with(&[]);
+    folder.fails("inspect /dev/zero", &["256 MiB"]);
+    folder.fails("build /dev/zero --target gfx1030", &["256 MiB"]);
+}
+
+#[test]
+fn names_in_a_program_that_is_built_or_run_do_not_steer_the_terminal() {
+    let module = |body| {
+        format!(
+            r#"target triple = "amdgcn-amd-amdhsa"
+            declare hidden void @"absent\1B[2J"()
+            define void @noted() noinline optnone "dontcall-warn"="note\1B[2J" {{ ret void }}
+            define amdgpu_kernel void @"k\1B[2J"(ptr addrspace(1) %"p\1B[2J") {{
+                {body}
+                ret void
+            }}"#
+        )
+    };
+    let stores = module(r#"store i32 1, ptr addrspace(1) %"p\1B[2J""#);
+    let calls = module(r#"call void @"absent\1B[2J"()"#);
+    let warns = module("call void @noted()");
+    let files = [("stores.ll", &stores), ("calls.ll", &calls), ("warns.ll", &warns)];
+    let folder = Folder::with(&files.map(|(name, text)| (name, text.as_bytes())));
+    for line in [
+        "run stores.ll -g 1 int:zeros:1",
+        "run stores.ll -g 1 int:zeros:1 --dry-run",
+        "run stores.ll -g 1",
+        "run stores.ll -g 1 null",
+        "run stores.ll -g 1 --kernel other",
+        "run stores.ll -g 1 other=1",
+        "run calls.ll -g 1 null",
+        "build calls.ll --target gfx1030 --options=-buildlog=stdout",
+        "link calls.ll --target gfx1030",
+    ] {
+        folder.shows_safely(line, "[2J");
+    }
+    folder.shows_safely("run warns.ll -g 1 null", "note");
 }
 
 #[test]

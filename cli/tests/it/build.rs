@@ -90,6 +90,11 @@ fn a_failed_command_leaves_outputs_alone() {
     folder.fails("build good.cl missing.cl -t gfx90a", &["missing.cl"]);
     folder.fails("build good.cl -t gfx90a --options -cl-std=CL9.9", &["CL9.9"]);
     folder.fails("build good.cl -t gfx90a --depfile missing/deps", &["missing/deps"]);
+    // Like a full device, it is found to be unwritable only when it is written.
+    let _socket = std::os::unix::net::UnixListener::bind(folder.path("socket")).unwrap();
+    folder.fails("build good.cl -t gfx90a --depfile socket", &["cannot write socket"]);
+    folder.fails("link bad.cl -t gfx90a -o good.gfx90a.co", &["bad.cl"]);
+    folder.fails("compile bad.cl -t gfx90a -o good.gfx90a.co", &["bad.cl:2:1"]);
     folder.fails("build good.cl sub/good.cl -t gfx90a", &["same output"]);
     folder.fails("build good.cl -t gfx90a -o ./good.cl", &["overwrite"]);
     folder.fails("build good.gfx90a.co -t gfx90a -o x", &["not a code object"]);

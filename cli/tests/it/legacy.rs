@@ -1,6 +1,6 @@
 //! `inspect`, `extract` and `build` on HSAIL and AMDIL.
 
-use crate::support::Folder;
+use crate::support::{Folder, replaced};
 
 /// Its kernel's name tries to leave the folder and to clear the screen.
 const AMDIL: &str = "il_cs_2_0\n;$$$$$$$$$$\nendmain\nfunc 1024 ; k\nret\nendfunc\n\
@@ -37,4 +37,20 @@ fn hsail_needs_its_assembler_and_brig_does_not() {
     let message = without_tools("build k.hsail --target gfx1030 -o k.co").stderr;
     assert!(String::from_utf8(message).unwrap().contains("install the package hsail-tools"));
     folder.fails("inspect draft.hsail", &["older than HSAIL 1.0"]);
+}
+
+#[test]
+fn names_in_brig_steer_neither_paths_nor_the_terminal() {
+    let text = b"module &NAME:1:0:$full:$large:$default; extension \"NAME\";
+        decl prog function &NAMEf()(); global_u32 &NAMEv;
+        prog kernel &NAMEk(kernarg_u64 %NAMEp) { { call &NAMEf()(); } ret; };";
+    let folder = Folder::with(&[("k.hsail", text)]);
+    folder.succeeds("extract k.hsail");
+    let brig = replaced(&folder.read("k.module.brig"), "NAME", "\x1b[2J");
+    std::fs::write(folder.path("k.brig"), replaced(&brig, "hsa_data", "/../\x1b[2J")).unwrap();
+    for command in ["inspect", "build --target gfx1030", "run --global 1"] {
+        folder.shows_safely(&format!("{command} k.brig"), "[2J");
+    }
+    folder.shows_safely("inspect --json k.brig", "[2J");
+    folder.shows_safely("extract k.brig -o out", "out/k._..___2J.bin");
 }

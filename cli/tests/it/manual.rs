@@ -62,3 +62,10 @@ fn completions_and_man_pages_cover_the_subcommands() {
     folder.succeeds("man pages");
     assert!(String::from_utf8(folder.read("pages/rocclr-run.1")).unwrap().contains("iota:N"));
 }
+
+#[test]
+fn man_pages_are_replaced_together_or_not_at_all() {
+    let folder = Folder::with(&[("man/rocclr-build.1", b"old"), ("man/rocclr.1/in the way", b"")]);
+    folder.fails("man man", &["cannot write man/rocclr.1"]);
+    assert_eq!(folder.read("man/rocclr-build.1"), b"old");
+}

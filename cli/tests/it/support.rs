@@ -39,6 +39,15 @@ impl Folder {
         String::from_utf8(stdout).unwrap()
     }
 
+    /// Checks that a command, whether or not it succeeds, prints `word` and no control code.
+    #[track_caller]
+    pub(crate) fn shows_safely(&self, line: &str, word: &str) {
+        let Output { stdout, stderr, .. } = self.command(line).output().unwrap();
+        let text = String::from_utf8([stdout, stderr].concat()).unwrap();
+        let steers = text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t'));
+        assert!(text.contains(word) && !steers, "rocclr {line}: {text:?}");
+    }
+
     /// Checks that a command exits with 1, and with each of `words` on standard error.
     #[track_caller]
     pub(crate) fn fails(&self, line: &str, words: &[&str]) {
@@ -47,4 +56,13 @@ impl Folder {
         assert_eq!(status.code(), Some(1), "rocclr {line}: {message}");
         assert!(words.iter().all(|word| message.contains(word)), "{words:?} not all in: {message}");
     }
+}
+
+/// `bytes` with each `old` overwritten by `new`, which is as long.
+pub(crate) fn replaced(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
+    let mut changed = bytes.to_vec();
+    for start in (0..bytes.len()).filter(|&start| bytes[start..].starts_with(old.as_bytes())) {
+        changed[start..start + old.len()].copy_from_slice(new.as_bytes());
+    }
+    changed
 }

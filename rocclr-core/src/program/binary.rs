@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::record::{self, Record};
-use super::source::{extension, without_byte_order_mark};
+use super::source::{IS_UTF_16, extension, is_utf_16, without_byte_order_mark};
 use super::{BuildError, Stage, bitcode};
 use crate::elfio::{self, ClBinary, ClBinaryKind, CodeObject, Container, Target};
 use crate::options::{Call, Options};
@@ -161,6 +161,9 @@ impl Contents {
         } else if ClBinary::detect(&bytes) {
             return self.read_container(&ClBinary::parse(&bytes)?);
         } else if let Some(stage) = bare_stage(&self.name, &bytes) {
+            if is_utf_16(&bytes) {
+                return Err(elfio::Error::Unsupported(format!("the text {IS_UTF_16}")));
+            }
             stage
         } else if !Container::detect(&bytes) && !bytes.starts_with(ELF_MAGIC) {
             let formats = "a code object, a bundle, an OpenCL binary, LLVM bitcode, SPIR-V or BRIG";

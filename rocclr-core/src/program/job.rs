@@ -11,7 +11,7 @@ use super::flags::Flags;
 use super::substitute::Hashes;
 use super::{BuildError, Report, Settings, Source, SourceLanguage};
 use crate::compiler::{CompileError, Compiler, DeviceLibraries, Goal, Intermediate, Request};
-use crate::elfio::Target;
+use crate::elfio::{Target, printable_lines};
 use crate::options::{self, Dumps, Options};
 
 const INTERMEDIATES: [(Dumps, Intermediate, &str); 4] = [
@@ -195,8 +195,8 @@ impl<'a> Job<'a> {
             let log = outcome.as_ref().map_or_else(BuildError::log, |_| self.report.log.clone());
             match place.as_str() {
                 _ if log.is_empty() => {}
-                "stdout" => drop(io::stdout().write_all(log.as_bytes())),
-                "stderr" => drop(io::stderr().write_all(log.as_bytes())),
+                "stdout" => drop(io::stdout().write_all(printable_lines(&log).as_bytes())),
+                "stderr" => drop(io::stderr().write_all(printable_lines(&log).as_bytes())),
                 name => self.write(&format!("{name}.{}", self.number), log.as_bytes()),
             }
         }

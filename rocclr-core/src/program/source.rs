@@ -121,8 +121,8 @@ impl Source {
         if size > MAX_SOURCE_BYTES {
             return refuse(format!("the source is larger than {} MiB", MAX_SOURCE_BYTES >> 20));
         }
-        if matches!(*self.text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
-            return refuse("the source is UTF-16; save it as UTF-8".into());
+        if is_utf_16(&self.text) {
+            return refuse(format!("the source {IS_UTF_16}"));
         }
         if !self.name_expressions.is_empty() && self.language != SourceLanguage::Hip {
             return refuse("only HIP has name expressions".into());
@@ -137,10 +137,19 @@ impl Source {
                     printable(name)
                 ));
             }
+            if is_utf_16(text) {
+                return refuse(format!("the header `{}` {IS_UTF_16}", printable(name)));
+            }
             headers.push(Header { name: name.clone(), bytes: text.to_vec() });
         }
         Ok(headers)
     }
+}
+
+pub(super) const IS_UTF_16: &str = "is UTF-16; save it as UTF-8";
+
+pub(super) fn is_utf_16(text: &[u8]) -> bool {
+    matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
 }
 
 pub(super) fn without_byte_order_mark(text: Bytes) -> Bytes {

@@ -4,6 +4,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::source::{IS_UTF_16, is_utf_16};
 use crate::options::Options;
 
 /// The two hashes by which a list can name a build.
@@ -32,6 +33,9 @@ impl Hashes {
     /// The first line of `list` that has either hash: that hash, and the path after it.
     pub(super) fn find_in(&self, list: &Path) -> io::Result<Option<(u64, PathBuf)>> {
         let list = fs::read(list)?;
+        if is_utf_16(&list) {
+            return Err(io::Error::other(format!("it {IS_UTF_16}")));
+        }
         let found = String::from_utf8_lossy(&list)
             .trim_start_matches('\u{feff}')
             .split(['\n', '\r'])
