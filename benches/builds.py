@@ -123,7 +123,9 @@ class Builds:
             command = [job.target, str(job.threads), job.options, "output"]
         # The command fails if any file does, and the comparison shows which.
         checked = side.name != "CLI"
-        text, process = self.place.run([side.program, *command, *job.files], side.variables, checked)
+        text, process = self.place.run(
+            [side.program, *command, *job.files], side.variables, checked
+        )
         outputs = {path.name.split(".")[0]: path.read_bytes() for path in output.iterdir()}
         shutil.rmtree(output)
         lines = (line.split() for line in text.splitlines() if checked)
@@ -186,7 +188,9 @@ class Builds:
         sides = self.sides(language, "link")
         title = f"link {kernels} {LANGUAGES[language]} kernel{'s' * (kernels > 1)}"
         yield from self.compare(title, sides, job)
-        yield from self.compare(f"{title}, whole process", sides[::3], replace(job, files=job.files[:1]))
+        yield from self.compare(
+            f"{title}, whole process", sides[::3], replace(job, files=job.files[:1])
+        )
 
 
 def generated(place: Place) -> Iterator[Row]:

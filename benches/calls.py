@@ -18,7 +18,10 @@ def said(command: Command, driver: str) -> str:
 
 def milliseconds(command: Command, driver: str) -> dict[str, float]:
     lines = re.findall(r"^(\w+) (\d+)$", said(command, driver), re.MULTILINE)
-    return {name.replace("_", " ").replace(" 1 kernels", " 1 kernel"): int(nanoseconds) / 1e6 for name, nanoseconds in lines}
+    return {
+        name.replace("_", " ").replace(" 1 kernels", " 1 kernel"): int(nanoseconds) / 1e6
+        for name, nanoseconds in lines
+    }
 
 
 def rows(place: Place) -> Iterator[Row]:

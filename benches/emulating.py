@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
 from harness import CLIENTS, PROJECT, Place, Row, programs
 
 random = np.random.default_rng(5)

@@ -73,10 +73,14 @@ class Place:
     def cc(self, name: str, *arguments: str | Path) -> Path:
         """Compiles a client."""
         flags = ["-O2", "-Wall", "-Wextra", "-Werror", "-pthread"]
-        subprocess.run(["cc", *flags, "-o", self.folder / name, *arguments], cwd=CLIENTS, check=True)
+        subprocess.run(
+            ["cc", *flags, "-o", self.folder / name, *arguments], cwd=CLIENTS, check=True
+        )
         return self.inside / name
 
-    def run(self, command: Command, variables: dict[str, str], check: bool = True) -> tuple[str, float]:
+    def run(
+        self, command: Command, variables: dict[str, str], check: bool = True
+    ) -> tuple[str, float]:
         """A command's standard output, and its wall time in milliseconds."""
 
         def enter() -> None:
@@ -104,7 +108,9 @@ class Place:
             quiet = subprocess.DEVNULL
             variables = os.environ | {"ROCCLR_CACHE": "0"}
             start = time.perf_counter()
-            subprocess.run(command, cwd=self.folder, env=variables, stdout=quiet, stderr=quiet, check=True)
+            subprocess.run(
+                command, cwd=self.folder, env=variables, stdout=quiet, stderr=quiet, check=True
+            )
             return (time.perf_counter() - start) * 1e3
 
         times = [(timed([programs()["rocclr"], *arguments]), timed(peer)) for _ in range(rounds)]

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from harness import PROJECT, Place, Row
 
-
 SPIRV_PEER = "sh -c 'llvm-spirv-15 -r k.spv -o - | opt-19 -O3 -o out'"
 
 
@@ -22,8 +21,12 @@ def repeated(file: str, header: str, kernel: str, name: str, count: int) -> str:
 
 def rows(place: Place) -> Iterator[Row]:
     for count in (1, 30, 300):
-        opencl = repeated("spirv/features.cl", "^#.*", "^kernel void numbers.*?^}", "numbers", count)
-        hsail = repeated("hsail/kernels/opencl.hsail", "^module.*", "^prog kernel.*", "mirror", count)
+        opencl = repeated(
+            "spirv/features.cl", "^#.*", "^kernel void numbers.*?^}", "numbers", count
+        )
+        hsail = repeated(
+            "hsail/kernels/opencl.hsail", "^module.*", "^prog kernel.*", "mirror", count
+        )
         (place.folder / "k.cl").write_text(opencl)
         (place.folder / "k.hsail").write_text(hsail)
         for command in (
@@ -34,7 +37,11 @@ def rows(place: Place) -> Iterator[Row]:
             place.run(command.split(), dict(os.environ))
         for job, ours, peer in (
             ("SPIR-V to optimised bitcode", "compile k.spv -t gfx1030 -o out", SPIRV_PEER),
-            ("build BRIG", "build k.brig -t gfx1030 -o out", "gccbrig-11 -O3 -fPIC -shared k.brig -o out"),
+            (
+                "build BRIG",
+                "build k.brig -t gfx1030 -o out",
+                "gccbrig-11 -O3 -fPIC -shared k.brig -o out",
+            ),
             ("inspect BRIG", "inspect k.brig", "HSAILasm -disassemble k.brig -o out"),
         ):
             title = f"{job}, {count} kernel{'s' * (count > 1)}"

@@ -49,6 +49,8 @@ def chart(rows: list[Row]) -> str:
     for row in rows:
         y = top + step * jobs.index(f"{row.job} ({row.peer_name})")
         colour = COLOURS[row.interface]
-        parts.append(f'<circle cx="{x(row.peer / row.ours)}" cy="{y}" r="4" fill="{colour}" opacity=".8"/>')
+        parts.append(
+            f'<circle cx="{x(row.peer / row.ours)}" cy="{y}" r="4" fill="{colour}" opacity=".8"/>'
+        )
     size = f'viewBox="0 0 {width} {bottom + 10}" font-family="sans-serif" font-size="11"'
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', *parts, "</svg>\n"])

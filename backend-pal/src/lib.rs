@@ -135,7 +135,7 @@ impl device::Memory for Memory {
         true
     }
 
-    fn set_label(&self, label: &str) {
+    fn set_label(&self, label: device::Label) {
         self.0.set_label(label);
     }
 }

@@ -168,7 +168,7 @@ impl device::Memory for Memory {
     }
 
     /// The driver reports a fault by its address alone.
-    fn set_label(&self, _: &str) {}
+    fn set_label(&self, _: rocclr_core::device::Label) {}
 }
 
 impl Drop for Memory {

@@ -3,6 +3,7 @@
 
 use std::alloc::{self, Layout};
 use std::collections::BTreeMap;
+use std::fmt;
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
@@ -39,23 +40,28 @@ pub struct Symbol {
 }
 
 /// Memory that kernels can reach, until this value is dropped.
-#[derive(Debug)]
 pub struct Allocation(Arc<Region>);
 
+impl fmt::Debug for Allocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.describe().fmt(f)
+    }
+}
+
 /// Running kernels share the region, so dropping an allocation under them frees nothing early.
-#[derive(Debug)]
 pub(crate) struct Region {
     pub(crate) start: u64,
     pub(crate) size: u64,
     access: AtomicU8,
     read_only_prefix: AtomicU64,
-    label: Mutex<String>,
+    /// What fault reports call it until it has a label.
+    kind: &'static str,
+    label: Mutex<Option<Box<dyn fmt::Display + Send>>>,
     symbols: Mutex<Vec<Symbol>>,
     pub(crate) program: OnceLock<Program>,
     backing: Option<Backing>,
 }
 
-#[derive(Debug)]
 struct Backing {
     base: NonNull<u8>,
     layout: Layout,
@@ -83,29 +89,36 @@ static MAP: RwLock<Map> = RwLock::new(Map { owned: BTreeMap::new(), registered: 
 
 const PAGE: usize = 4096;
 const LARGEST_GUARD: usize = 1 << 20;
+/// With its guards, a block of this size comes zeroed from the system.
+const FRESH_PAGES_FROM: usize = 64 << 10;
 /// Huge pages make the first touch of a large buffer several times cheaper.
 const HUGE_PAGES_FROM: usize = 16 << 20;
 
 impl Allocation {
     /// Allocates `size` zeroed bytes, aligned to 4096, between gaps in which accesses fault.
-    pub fn new(size: usize, access: Access, label: impl Into<String>) -> Result<Self, Error> {
+    pub fn new(size: usize, access: Access, kind: &'static str) -> Result<Self, Error> {
         let guard = size.clamp(PAGE, LARGEST_GUARD);
+        // A small block is recycled, and clearing its guards would cost more than all the rest.
+        let is_small = size < FRESH_PAGES_FROM;
+        let allocate = if is_small { alloc::alloc } else { alloc::alloc_zeroed };
         // Aligned by hand: asking for the alignment would make the allocator touch every page.
         let backing = size
             .checked_add(2 * guard + PAGE)
             .and_then(|total| Layout::from_size_align(total, 1).ok())
             .and_then(|layout| {
                 // SAFETY: the guards make the size non-zero.
-                NonNull::new(unsafe { alloc::alloc_zeroed(layout) })
-                    .map(|base| Backing { base, layout })
+                NonNull::new(unsafe { allocate(layout) }).map(|base| Backing { base, layout })
             })
             .ok_or(Error::OutOfMemory { size })?;
         let start = (backing.base.as_ptr().expose_provenance() + guard).next_multiple_of(PAGE);
-        if size >= HUGE_PAGES_FROM {
+        if is_small {
+            // SAFETY: the range is inside the block.
+            unsafe { host_pointer::<u8>(start as u64).write_bytes(0, size) };
+        } else if size >= HUGE_PAGES_FROM {
             // SAFETY: the range is ours, and the advice changes no byte.
             unsafe { libc::madvise(host_pointer(start as u64), size, libc::MADV_HUGEPAGE) };
         }
-        let region = Region::new(start, size, access, label.into(), Some(backing));
+        let region = Region::new(start, size, access, kind, Some(backing));
         MAP.write().owned.insert(region.start, region.clone());
         Ok(Self(region))
     }
@@ -119,9 +132,9 @@ impl Allocation {
         start: *mut u8,
         size: usize,
         access: Access,
-        label: impl Into<String>,
+        kind: &'static str,
     ) -> Self {
-        let region = Region::new(start.expose_provenance(), size, access, label.into(), None);
+        let region = Region::new(start.expose_provenance(), size, access, kind, None);
         MAP.write().registered.push(region.clone());
         Self(region)
     }
@@ -145,8 +158,8 @@ impl Allocation {
     }
 
     /// Changes what fault reports call this allocation.
-    pub fn set_label(&self, label: impl Into<String>) {
-        *self.0.label.lock() = label.into();
+    pub fn set_label(&self, label: Box<dyn fmt::Display + Send>) {
+        *self.0.label.lock() = Some(label);
     }
 
     /// Changes what later dispatches may do with this allocation.
@@ -182,7 +195,7 @@ impl Region {
         start: usize,
         size: usize,
         access: Access,
-        label: String,
+        kind: &'static str,
         backing: Option<Backing>,
     ) -> Arc<Self> {
         Arc::new(Self {
@@ -190,11 +203,17 @@ impl Region {
             size: size as u64,
             access: AtomicU8::new(access as u8),
             read_only_prefix: AtomicU64::new(0),
-            label: Mutex::new(label),
+            kind,
+            label: Mutex::default(),
             symbols: Mutex::default(),
             program: OnceLock::new(),
             backing,
         })
+    }
+
+    fn describe(&self) -> Neighbour {
+        let label = self.label.lock().as_ref().map_or(self.kind.into(), ToString::to_string);
+        Neighbour { label, address: self.start, size: self.size }
     }
 
     /// The addresses at which kernels may do `operation`.
@@ -247,9 +266,8 @@ pub(crate) fn fault(address: u64, size: u32, operation: Operation) -> Cause {
         let past_end = address.saturating_sub(region.start + region.size);
         past_end.max(region.start.saturating_sub(address))
     };
-    let nearest = map.owned.values().chain(&map.registered).min_by_key(distance).map(|region| {
-        Neighbour { label: region.label.lock().clone(), address: region.start, size: region.size }
-    });
+    let nearest = map.owned.values().chain(&map.registered).min_by_key(distance);
+    let nearest = nearest.map(|region| region.describe());
     Cause::Memory { operation, address, size, nearest }
 }
 

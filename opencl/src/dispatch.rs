@@ -8,8 +8,8 @@ use opencl_sys::{cl_int, cl_platform_id, cl_platform_info, cl_uint};
 use crate::ffi::entry::{Absent, command, create, query, silent, status};
 use crate::ffi::{release, retain};
 use crate::{
-    build, context, device, event, image, kernel, launch, map, memory, platform, program, queue,
-    sampler, svm, transfer,
+    arguments, build, context, device, event, image, kernel, launch, map, memory, platform,
+    program, queue, sampler, svm, transfer,
 };
 
 pub(crate) static TABLE: cl_icd_dispatch = cl_icd_dispatch {
@@ -136,9 +136,9 @@ pub(crate) static TABLE: cl_icd_dispatch = cl_icd_dispatch {
     clGetKernelSubGroupInfo: query(kernel::clGetKernelSubGroupInfo),
     clGetKernelSubGroupInfoKHR: query(kernel::clGetKernelSubGroupInfo),
 
-    clSetKernelArg: status(launch::clSetKernelArg),
-    clSetKernelArgSVMPointer: status(launch::clSetKernelArgSVMPointer),
-    clSetKernelExecInfo: status(launch::clSetKernelExecInfo),
+    clSetKernelArg: status(arguments::clSetKernelArg),
+    clSetKernelArgSVMPointer: status(arguments::clSetKernelArgSVMPointer),
+    clSetKernelExecInfo: status(arguments::clSetKernelExecInfo),
     clEnqueueNDRangeKernel: command(launch::clEnqueueNDRangeKernel),
     clEnqueueTask: command(launch::clEnqueueTask),
 

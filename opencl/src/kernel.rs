@@ -4,21 +4,19 @@ use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
 use opencl_sys::*;
-use parking_lot::Mutex;
 use rocclr::elfio::{self, Access, AddressSpace, KernelMetadata};
 use rocclr::launch::Signature;
 
+use crate::arguments::{Value, Values};
 use crate::device::Device;
 use crate::ffi::{
     Answer, Error, In, Kind, Object, Out, Result, Shared, ensure, fail, unknown_query,
 };
-use crate::launch::Value;
 use crate::program::{Origin, Program, Ready};
 
 pub(crate) struct Kernel {
     pub code: Arc<Code>,
-    /// One for each parameter.
-    pub values: Mutex<Vec<Value>>,
+    pub values: Values,
 }
 
 /// What a kernel's clones share.
@@ -66,7 +64,7 @@ impl Kernel {
             return fail(CL_INVALID_KERNEL_NAME, format_args!("{name:?} is not among: {known}"));
         };
         let parameters: Vec<_> = first.metadata().explicit_arguments().cloned().collect();
-        let values = Mutex::new(vec![Value::Unset; parameters.len()]);
+        let values = Values::new(vec![Value::Unset; parameters.len()]);
         let (_attached, program) = (attached.clone(), program.share());
         let code = Arc::new(Code { loaded, parameters, signatures, _attached, program });
         Ok(Object::new(Self { code, values }))
@@ -131,7 +129,7 @@ pub(crate) fn clCreateKernelsInProgram(
 }
 
 pub(crate) fn clCloneKernel(kernel: &Object<Kernel>) -> Result<Shared<Kernel>> {
-    let values = Mutex::new(kernel.values.lock().clone());
+    let values = Values::new(kernel.values.lock().clone());
     Ok(Object::new(Kernel { code: kernel.code.clone(), values }))
 }
 

@@ -6,6 +6,7 @@
 #![allow(non_snake_case, non_upper_case_globals, reason = "the names are OpenCL's")]
 #![allow(clippy::too_many_arguments, reason = "so are the signatures")]
 
+mod arguments;
 mod build;
 mod context;
 mod device;

@@ -112,7 +112,8 @@ fn map(
         writes_back: is_copy && changes,
         _staging: staging,
     });
-    let (mappings, held) = (memory.mappings.clone(), mapping.clone());
+    let (memory, held) = (memory.clone(), mapping.clone());
+    let mappings = memory.mappings();
     mappings.add(&mapping)?;
     let enqueued = queue.enqueue(command, blocking, order, move |stream: &Stream| {
         // SAFETY: the application lent its copy, and the mapping holds any other.
@@ -170,7 +171,7 @@ pub(crate) fn clEnqueueUnmapMemObject(
 ) -> Result {
     queue.context.check_same(&memory.context)?;
     memory.bytes()?;
-    let Some(mapping) = memory.mappings.take(|m| m.pointer == pointer && m.is_of(&memory)) else {
+    let Some(mapping) = memory.mappings().take(|m| m.pointer == pointer && m.is_of(&memory)) else {
         return fail(CL_INVALID_VALUE, "the pointer is not one that mapping this object gave");
     };
     let region = Region { memory: memory.clone(), place: mapping.place, extent: mapping.extent };
@@ -183,5 +184,5 @@ pub(crate) fn clEnqueueUnmapMemObject(
             // SAFETY: the application lent its copy, and the mapping holds any other.
             unsafe { region.write(stream, pointer, held.layout) }
         });
-    enqueued.inspect_err(|_| memory.mappings.0.lock().push(mapping))
+    enqueued.inspect_err(|_| memory.mappings().0.lock().push(mapping))
 }

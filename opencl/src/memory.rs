@@ -1,6 +1,7 @@
 //! Memory objects: what all have in common, and buffers and pipes.
 
 use std::ffi::c_void;
+use std::fmt;
 use std::sync::Arc;
 
 use opencl_sys::*;
@@ -28,8 +29,7 @@ pub(crate) struct Memory {
     pub host: Option<Host>,
     /// The pitches that the application gave or implied. The device has its own.
     pub pitches: Pitched,
-    /// Shared with every object that is made from this one.
-    pub mappings: Arc<Mappings>,
+    mappings: Mappings,
     /// Whether it was made with a list of properties, which can only have been empty.
     pub has_properties: bool,
     destructors: Destructors,
@@ -85,8 +85,13 @@ impl Memory {
     ) -> Self {
         let mut memory = Self::new(parent.context.clone(), flags, content);
         memory.host = parent.host.map(|host| host.add(origin));
-        (memory.mappings, memory.parent) = (parent.mappings.clone(), Some(parent));
+        memory.parent = Some(parent);
         memory
+    }
+
+    /// Shared by an object and all that are made from it.
+    pub(crate) fn mappings(&self) -> &Mappings {
+        self.parent.as_ref().map_or(&self.mappings, |parent| parent.mappings())
     }
 
     pub(crate) fn buffer(&self) -> Result<&Buffer> {
@@ -189,7 +194,8 @@ pub(crate) fn clCreateBufferWithProperties(
     (memory.host, memory.has_properties) = (uses_host.then_some(host), has_properties);
     let memory = Object::new(memory);
     if is_new {
-        memory.buffer()?.set_label(&format!("cl_mem {:p}", memory.handle()));
+        let handle = memory.handle().addr();
+        memory.buffer()?.set_label(fmt::from_fn(move |f| write!(f, "cl_mem {handle:#x}")));
     }
     Ok(memory)
 }
@@ -248,7 +254,7 @@ pub(crate) fn clGetMemObjectInfo(memory: &Object<Memory>, name: cl_mem_info) -> 
         .into(),
         CL_MEM_FLAGS => memory.flags.into(),
         CL_MEM_HOST_PTR => start.into(),
-        CL_MEM_MAP_COUNT => memory.mappings.count(memory).into(),
+        CL_MEM_MAP_COUNT => memory.mappings().count(memory).into(),
         CL_MEM_REFERENCE_COUNT => memory.references().into(),
         CL_MEM_CONTEXT => (&*memory.context).into(),
         CL_MEM_ASSOCIATED_MEMOBJECT => memory.parent.as_deref().into(),

@@ -85,6 +85,9 @@ pub enum MemoryKind {
     Kernarg,
 }
 
+/// A name that is spelt out only if a fault report needs it.
+pub type Label = Box<dyn std::fmt::Display + Send>;
+
 /// An allocation, freed when dropped.
 pub trait Memory: Send + Sync {
     /// The device address of its first byte.
@@ -94,7 +97,7 @@ pub trait Memory: Send + Sync {
     fn host_visible(&self) -> bool;
 
     /// Sets what fault reports call it.
-    fn set_label(&self, label: &str);
+    fn set_label(&self, label: Label);
 }
 
 /// A code object in device memory, unloaded when dropped.

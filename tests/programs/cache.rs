@@ -91,6 +91,19 @@ fn a_hit_gives_the_same_code_log_and_dumps() {
 }
 
 #[test]
+fn a_header_that_is_reached_under_two_spellings_always_hits() {
+    let fixture = Fixture::new();
+    let includes: String = (0..8).map(|n| format!("#include \"{n}.h\"\n")).collect();
+    for n in 0..8 {
+        fixture.write(&format!("{n}.h"), &format!("#pragma once\n{includes}"));
+    }
+    assert_eq!(fixture.build(&includes, "-I. -DNAME=k"), miss("k"));
+    for _ in 0..4 {
+        assert_eq!(fixture.build(&includes, "-I. -DNAME=k"), hit("k"));
+    }
+}
+
+#[test]
 fn the_key_covers_options_target_headers_and_toolchain() {
     let fixture = Fixture::new();
     let compiles = |toolchain: &Toolchain, header: &str, id: &str, options: &str| {

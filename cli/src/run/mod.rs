@@ -177,7 +177,7 @@ fn upload(
     let upload = |(index, value): (usize, &Value)| {
         let Value::Buffer(array) = value else { return Ok(None) };
         let buffer = stream.upload(&array.bytes)?;
-        buffer.set_label(&format!("buffer `{}`", value::label(index, parameters[index])));
+        buffer.set_label(format!("buffer `{}`", value::label(index, parameters[index])));
         Ok(Some(buffer))
     };
     values.iter().enumerate().map(upload).collect()

@@ -181,7 +181,6 @@ fn names_in_a_program_that_is_built_or_run_do_not_steer_the_terminal() {
         format!(
             r#"target triple = "amdgcn-amd-amdhsa"
             declare hidden void @"absent\1B[2J"()
-            define void @noted() noinline optnone "dontcall-warn"="note\1B[2J" {{ ret void }}
             define amdgpu_kernel void @"k\1B[2J"(ptr addrspace(1) %"p\1B[2J") {{
                 {body}
                 ret void
@@ -190,7 +189,7 @@ fn names_in_a_program_that_is_built_or_run_do_not_steer_the_terminal() {
     };
     let stores = module(r#"store i32 1, ptr addrspace(1) %"p\1B[2J""#);
     let calls = module(r#"call void @"absent\1B[2J"()"#);
-    let warns = module("call void @noted()");
+    let warns = module(r#"call void asm sideeffect ".warning \22note\1B[2J\22", ""()"#);
     let files = [("stores.ll", &stores), ("calls.ll", &calls), ("warns.ll", &warns)];
     let folder = Folder::with(&files.map(|(name, text)| (name, text.as_bytes())));
     for line in [

@@ -64,7 +64,7 @@ pub(crate) fn build(target: Target, language: &str, source: &str, options: &str)
     std::fs::read(file.path()).unwrap()
 }
 
-pub(crate) fn upload<T: Pod>(values: &[T], label: &str) -> Allocation {
+pub(crate) fn upload<T: Pod>(values: &[T], label: &'static str) -> Allocation {
     let memory = Allocation::new(size_of_val(values), Access::ReadWrite, label).unwrap();
     // SAFETY: the allocation is new and of this size.
     unsafe { memory.as_ptr().cast::<T>().copy_from(values.as_ptr(), values.len()) };

@@ -2,6 +2,7 @@
 
 #![no_main]
 
+#[allow(dead_code, reason = "a part of it is only for its own tests")]
 #[path = "../../../backend-lc/src/bitcode/mod.rs"]
 mod bitcode;
 

@@ -157,7 +157,8 @@ impl Walk {
         if asks_through_a_macro(text) {
             return None;
         }
-        for name in included_names(text).collect::<HashSet<_>>() {
+        // In a fixed order, since the first spelling of a path is the one that the key gets.
+        for name in included_names(text).collect::<BTreeSet<_>>() {
             let folders = self.folders.iter().map(PathBuf::as_path).chain(own_folder);
             self.pending.extend(folders.map(|folder| folder.join(name)));
             self.pending.extend(name.is_absolute().then(|| name.to_owned()));

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use fish_printf::Arg;
+use itoa::Buffer as Digits;
 
 /// The widest field or precision accepted, so that a kernel cannot make the host allocate at will.
 const MAX_FIELD: usize = 1 << 16;
@@ -175,11 +176,16 @@ impl Conversion {
     /// The usual conversions, which Rust spells as C does, and much faster than the library.
     fn render_plain(&self, value: &Arg<'_>, out: &mut Vec<u8>) -> Option<()> {
         match (self.letter, self.precision, value) {
-            (b'd' | b'i', None, Arg::SInt(number, _)) => write!(out, "{number}").ok(),
-            (b'u', None, Arg::UInt(number)) => write!(out, "{number}").ok(),
+            (b'd' | b'i', None, &Arg::SInt(number, _)) => {
+                out.write_all(Digits::new().format(number).as_bytes()).ok()
+            }
+            (b'u', None, &Arg::UInt(number)) => {
+                out.write_all(Digits::new().format(number).as_bytes()).ok()
+            }
             (b'x', None, Arg::UInt(number)) => write!(out, "{number:x}").ok(),
             (b'f', None | Some(..100), Arg::Float(number)) if number.is_finite() => {
-                write!(out, "{number:.0$}", self.precision.unwrap_or(6)).ok()
+                let places = self.precision.unwrap_or(6);
+                short_float(*number, places, out).or_else(|| write!(out, "{number:.places$}").ok())
             }
             _ => None,
         }
@@ -194,6 +200,22 @@ impl Conversion {
             out.extend(spaces.chain(text));
         }
     }
+}
+
+/// `%f` by integer arithmetic, where that is exact: a `float`'s 24 bits times 5^12 fit in a double.
+fn short_float(number: f64, places: usize, out: &mut Vec<u8>) -> Option<()> {
+    let unit = (1..=12).contains(&places).then(|| 10u64.pow(places as u32))?;
+    let scaled = (number.abs() * unit as f64).round_ties_even();
+    if f64::from(number as f32) != number || scaled >= 1e18 {
+        return None;
+    }
+    out.extend(number.is_sign_negative().then_some(b'-'));
+    out.extend_from_slice(Digits::new().format(scaled as u64 / unit).as_bytes());
+    // The leading 1 keeps the fraction's zeros, and makes room for the point.
+    let point = out.len();
+    out.extend_from_slice(Digits::new().format(unit + scaled as u64 % unit).as_bytes());
+    out[point] = b'.';
+    Some(())
 }
 
 fn take<'t>(text: &mut &'t [u8], wanted: impl Fn(&u8) -> bool) -> &'t [u8] {

@@ -2,7 +2,7 @@
 
 mod format;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use rocclr_elfio::PrintfFormat;
 
@@ -27,9 +27,9 @@ impl Channel {
 /// A program's formats, arranged for decoding its buffers.
 #[derive(Clone, Debug, Default)]
 pub struct PrintfTable {
-    by_id: HashMap<u32, PrintfFormat>,
+    by_id: BTreeMap<u32, PrintfFormat>,
     /// The formats of HIP code built with `-mprintf-kind=buffered`.
-    by_hash: HashMap<u64, Vec<u8>>,
+    by_hash: BTreeMap<u64, Vec<u8>>,
 }
 
 impl PrintfTable {

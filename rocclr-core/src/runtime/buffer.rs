@@ -90,9 +90,9 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// Sets what fault reports call the whole allocation.
-    pub fn set_label(&self, label: &str) {
+    pub fn set_label(&self, label: impl fmt::Display + Send + 'static) {
         if let Backing::Allocation(memory) = &self.backing {
-            memory.set_label(label);
+            memory.set_label(Box::new(label));
         }
     }
 

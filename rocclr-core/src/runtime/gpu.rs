@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, RwLock};
 use rocclr_elfio::Target;
+use smallvec::SmallVec;
 
 use super::RunError;
 use super::hostcall::Heap;
@@ -97,7 +98,7 @@ impl Gpu {
         Ok(timeline)
     }
 
-    pub(super) fn timelines(&self) -> Vec<Arc<Timeline>> {
+    pub(super) fn timelines(&self) -> SmallVec<[Arc<Timeline>; 8]> {
         self.0.timelines.lock().iter().filter_map(Weak::upgrade).collect()
     }
 }

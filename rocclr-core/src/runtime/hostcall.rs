@@ -214,7 +214,7 @@ impl Heap {
             return Ok(memory.address());
         }
         let memory = device.allocate(Self::DIRECTORY_BYTES, MemoryKind::Device)?;
-        memory.set_label("the heap's directory");
+        memory.set_label(Box::new("the heap's directory"));
         Ok(directory.insert(memory).address())
     }
 
@@ -232,7 +232,7 @@ impl Heap {
         else {
             return 0;
         };
-        memory.set_label("a block from malloc");
+        memory.set_label(Box::new("a block from malloc"));
         let address = memory.address().next_multiple_of(alignment);
         self.blocks.lock().insert(address, memory);
         address

@@ -22,7 +22,7 @@ impl KernargPool {
 
     pub(super) fn new(gpu: &Gpu) -> Result<Self, RunError> {
         let memory = gpu.device().allocate(CHUNKS * Self::CHUNK_BYTES, MemoryKind::Kernarg)?;
-        memory.set_label("the kernel arguments");
+        memory.set_label(Box::new("the kernel arguments"));
         let base = memory.address();
         let chunk_end = base + Self::CHUNK_BYTES as u64;
         Ok(Self { _memory: memory, base, next: base, chunk_end, busy_until: [0; CHUNKS] })

@@ -145,8 +145,9 @@ impl Services {
             let (header, records) = buffer.split_at(PRINTF_HEADER_WORDS);
             let used = header[0].swap(0, Relaxed) as usize / 4;
             // Cleared as it is read, since the compiler can leave out a string's terminator.
-            let records: Vec<_> =
-                records.iter().take(used).map(|word| word.swap(0, Relaxed)).collect();
+            let written = records.iter().take(used);
+            let records: Vec<_> = written.clone().map(|word| word.load(Relaxed)).collect();
+            written.for_each(|word| word.store(0, Relaxed));
             let (mut out, mut errors) = (Vec::new(), Vec::new());
             let rendered =
                 formats.render(bytemuck::cast_slice(&records), |channel, text| match channel {

@@ -23,9 +23,9 @@ pub(super) struct Shared<T> {
 }
 
 impl<T: Atomics> Shared<T> {
-    pub(super) fn new(gpu: &Gpu, len: usize, label: &str) -> Result<Self, DeviceError> {
+    pub(super) fn new(gpu: &Gpu, len: usize, label: &'static str) -> Result<Self, DeviceError> {
         let memory = gpu.device().allocate(len * size_of::<T>(), MemoryKind::Shared)?;
-        memory.set_label(label);
+        memory.set_label(Box::new(label));
         Ok(Self { memory, len, element: PhantomData })
     }
 }

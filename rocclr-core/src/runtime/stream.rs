@@ -151,8 +151,9 @@ impl Stream {
 
     /// Like [`synchronize`](Self::synchronize), for the launches before a checkpoint of this stream.
     pub fn wait(&self, checkpoint: Checkpoint) -> Result<(), RunError> {
-        let Checkpoint(packets) = checkpoint.min(self.checkpoint());
-        let timeout = self.state.lock().timeout;
+        let state = self.state.lock();
+        let (packets, timeout) = (checkpoint.0.min(self.timeline.submitted()), state.timeout);
+        drop(state);
         let waited = self.timeline.wait(packets, timeout.map(Deadline::after));
         let mut state = self.state.lock();
         let flushed = state.services.flush(&self.gpu, packets);

@@ -3,10 +3,11 @@
 //! A launch records nothing about what it uses, which keeps it cheap and also covers pointers
 //! hidden inside structs and buffers. Instead, what is dropped waits for all that was then in flight.
 
+use std::cell::LazyCell;
 use std::collections::VecDeque;
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -15,7 +16,7 @@ use super::{Gpu, RunError};
 use crate::device::{DeviceError, Queue};
 use crate::launch::DispatchPacket;
 
-pub(super) type Retired = Arc<dyn Send + Sync>;
+type Retired = Arc<dyn Send + Sync>;
 
 /// A queue, the count of its packets, and what waits for them.
 pub(super) struct Timeline {
@@ -24,6 +25,8 @@ pub(super) struct Timeline {
     /// Packets up to here have been waited for, so their faults have been reported.
     reported: AtomicU64,
     retired: Mutex<VecDeque<(u64, Retired)>>,
+    /// Whether `retired` has anything, which is asked far more often than it changes.
+    holds: AtomicBool,
 }
 
 /// When a wait gives up and stops the kernel.
@@ -45,7 +48,8 @@ impl Deadline {
 
 impl Timeline {
     pub(super) fn new(queue: Box<dyn Queue>) -> Self {
-        Self { queue, submitted: 0.into(), reported: 0.into(), retired: Mutex::default() }
+        let (submitted, reported, retired, holds) = Default::default();
+        Self { queue, submitted, reported, retired, holds }
     }
 
     #[inline]
@@ -87,22 +91,28 @@ impl Timeline {
         Err(failure)
     }
 
+    fn is_busy(&self) -> bool {
+        self.queue.completed() < self.submitted()
+    }
+
     /// Holds `value` until the packets submitted so far have ended.
-    pub(super) fn hold(&self, value: &Retired) {
+    fn hold(&self, value: Retired) {
         let mut retired = self.retired.lock();
-        let submitted = self.submitted();
-        if self.queue.completed() < submitted {
-            retired.push_back((submitted, value.clone()));
-        }
+        retired.push_back((self.submitted(), value));
+        self.holds.store(true, Ordering::Release);
     }
 
     /// Lets go of what no packet can use any more. The caller holds no lock, since unloading a
     /// program runs its finalisers.
     pub(super) fn release(&self) {
+        if !self.holds.load(Ordering::Acquire) {
+            return;
+        }
         let mut retired = self.retired.lock();
         let completed = self.queue.completed();
         let count = retired.partition_point(|(needed, _)| *needed <= completed);
         let released: Vec<_> = retired.drain(..count).collect();
+        self.holds.store(!retired.is_empty(), Ordering::Release);
         drop(retired);
         drop(released);
     }
@@ -130,9 +140,12 @@ impl<T: Send + Sync> Deref for Retiring<T> {
 
 impl<T: Send + Sync> Drop for Retiring<T> {
     fn drop(&mut self) {
-        let value: Retired = Arc::new(self.value.take());
+        let mut own = self.value.take();
+        let shared = LazyCell::new(|| Arc::new(own.take()) as Retired);
         for timeline in self.gpu.timelines() {
-            timeline.hold(&value);
+            if timeline.is_busy() {
+                timeline.hold(Arc::clone(&shared));
+            }
             timeline.release();
         }
     }

@@ -121,12 +121,13 @@ fn plain_conversions_agree_with_those_that_have_a_width() {
     let mut random = fastrand::Rng::with_seed(7);
     for _ in 0..2000 {
         // Eighths have ties to round, and random bits have every other class of number.
-        let number = if random.bool() {
-            f64::from(random.i16(..)) / 8.0
-        } else {
-            f64::from_bits(random.u64(..))
+        let number = match random.u8(..4) {
+            0 => f64::from(random.i16(..)) / 8.0,
+            1 => f64::from((random.f32() - 0.5) * 10f32.powi(random.i32(-9..14))),
+            2 => f64::from(f32::from_bits(random.u32(..))),
+            _ => f64::from_bits(random.u64(..)),
         };
-        for conversion in ["f", ".0f", ".2f", ".40f", "d", "hhd", "lu", "lx"] {
+        for conversion in ["f", ".0f", ".2f", ".12f", ".40f", "d", "hhd", "lu", "lx"] {
             let text = |width| call(&format!("%{width}{conversion}"), &[&number.to_le_bytes()]);
             assert_eq!(text("").unwrap(), text("1").unwrap(), "{number:e} as %{conversion}");
         }
