@@ -1,4 +1,4 @@
-//! What HIP kernels ask of the runtime: hostcall, the heap, stacks, initialisers and dynamic LDS.
+//! What HIP kernels ask of the runtime: hostcall, the heap, stacks and dynamic LDS.
 
 use rocclr::{Grid, args};
 
@@ -56,7 +56,7 @@ fn a_failed_assert_prints_and_fails_the_launch() {
 }
 
 #[test]
-fn malloc_gives_memory_that_lasts_across_launches() {
+fn malloc_gives_memory_that_lasts_across_launches_on_new_comgr() {
     let text = r#"
         extern "C" __global__ void make(int **blocks) {
             int count = threadIdx.x * 40 + 1;
@@ -72,24 +72,6 @@ fn malloc_gives_memory_that_lasts_across_launches() {
         bench.run("make", Grid::blocks(1, 40), args![blocks]);
         bench.run("use", Grid::blocks(1, 40), args![blocks, sums]);
         assert_eq!(bench.read(&sums), Vec::from_iter((0..40).map(|id| id * (id * 40 + 1))));
-    }
-}
-
-#[test]
-fn initialisers_run_at_load_and_finalisers_after_the_last_launch() {
-    let text = r#"
-        __device__ int state;
-        __device__ int *last_words;
-        __device__ __attribute__((constructor)) void begin() { state = 5; }
-        __device__ __attribute__((destructor)) void end() { *last_words = state; }
-        extern "C" __global__ void step(int *out) { last_words = out; state *= 3; }"#;
-    for bench in hip(text, "") {
-        assert_eq!(bench.read(&bench.module.global::<i32>("state").unwrap()), [5]);
-        let out = bench.zeros::<i32>(1);
-        bench.start("step", 1, args![out]).unwrap();
-        let Bench { module, stream, .. } = bench;
-        drop(module);
-        assert_eq!(stream.download(&out).unwrap(), [15]);
     }
 }
 

@@ -1,9 +1,9 @@
-//! What OpenCL kernels ask of the runtime: values, printf, variables and pipes.
+//! What OpenCL kernels ask of the runtime: values, printf, variables, pipes and initialisers.
 
 use bytemuck::{Pod, Zeroable};
 use rocclr::{Argument, Grid, args};
 
-use crate::support::{opencl, opencl_v4_and_v5};
+use crate::support::{Bench, opencl, opencl_v4_and_v5};
 
 #[test]
 fn structs_vectors_and_local_areas_arrive() {
@@ -28,6 +28,14 @@ fn structs_vectors_and_local_areas_arrive() {
             (Argument::value(&pair), Argument::Local(3), Argument::local::<[i64; 4]>(3));
         bench.run("k", 3, args![-3i8, pair, a, [7f32, 8.0, 9.0, 0.0], b, out]);
         assert_eq!(bench.read(&out), [-3, 4, -1 << 40, 9, 567, 0]);
+    }
+}
+
+#[test]
+fn printf_survives_in_unoptimised_code() {
+    for bench in opencl(r#"kernel void k() { printf("%s %d", "one", 1); }"#, "-O0") {
+        bench.run("k", 1, &[]);
+        assert_eq!(bench.take_printed(), "one 1");
     }
 }
 
@@ -94,5 +102,23 @@ fn a_pipe_carries_packets_between_kernels() {
         let mut packets = bench.read(&out);
         packets.sort_unstable();
         assert_eq!((packets, bench.read(&refused)), (Vec::from_iter(1..=100), vec![3]));
+    }
+}
+
+#[test]
+fn initialisers_run_at_load_and_finalisers_after_the_last_launch() {
+    let text = "
+        global int state;
+        global int *global last_words;
+        __attribute__((constructor)) void begin() { state = 5; }
+        __attribute__((destructor)) void end() { *last_words = state; }
+        kernel void triple(global int *out) { last_words = out; state *= 3; }";
+    for bench in opencl(text, "-cl-std=CL2.0") {
+        assert_eq!(bench.read(&bench.module.global::<i32>("state").unwrap()), [5]);
+        let out = bench.zeros::<i32>(1);
+        bench.start("triple", 1, args![out]).unwrap();
+        let Bench { module, stream, .. } = bench;
+        drop(module);
+        assert_eq!(stream.download(&out).unwrap(), [15]);
     }
 }

@@ -6,10 +6,17 @@ use rocclr_core::compiler::{Input, Intermediate};
 
 use super::source::{flag_groups, includes_a_file, macro_name, named, words};
 use super::{Build, LINKED, for_frontend, strings};
+use crate::bitcode::Module;
 use crate::comgr::{Action, Data, Kind, Language, Stop};
 
 /// From this release clang can put off linking the libraries until it has optimised.
 const FIRST_LLVM_TO_LINK_LATE: u32 = 19;
+
+/// It silently drops each `printf` that it meets with opaque pointers, which are its default.
+const LLVM_THAT_LOSES_PRINTF: u32 = 15;
+
+/// For a module that records its version already. A second record would come first.
+const UNVERSIONED: [&str; 2] = ["-Xclang", "-mcode-object-version=none"];
 
 impl Build<'_> {
     pub(super) fn compile_opencl(&mut self, input: &Input) -> Result<Vec<u8>, Stop> {
@@ -41,16 +48,39 @@ impl Build<'_> {
         }
         let module = match self.compile_with_likely_libraries(input, &flags, &files)? {
             Some(module) => module,
+            None if self.installation.llvm_major() == LLVM_THAT_LOSES_PRINTF => {
+                let module = self.compile_with_typed_pointers(input, &flags, &files)?;
+                self.link_libraries(&module, given, &UNVERSIONED)?
+            }
             None => {
                 let module = self.compile(language, input, &flags, &files)?;
-                // The module records its version already. A second record would come first.
-                let unversioned = ["-Xclang", "-mcode-object-version=none"];
-                self.add_libraries(&module, given, &unversioned)?.unwrap_or(module)
+                self.add_libraries(&module, given, &UNVERSIONED)?.unwrap_or(module)
             }
         };
         self.keep_preprocessed(language, input, &flags, source)?;
         self.keep(Intermediate::CompiledBitcode, |build| build.link(&[(&input.name, &module)]))?;
         Ok(module)
+    }
+
+    /// Gives a module with no call of `printf` left, which clang must read again before any link.
+    fn compile_with_typed_pointers(
+        &mut self,
+        input: &Input,
+        flags: &[String],
+        files: &[Data],
+    ) -> Result<Vec<u8>, Stop> {
+        let mut flags = flags.to_vec();
+        flags.extend(strings(&["-Xclang", "-no-opaque-pointers"]));
+        let said = self.session.log.len();
+        let module = self.compile(language(&flags), input, &flags, files)?;
+        if !Module::parse(&module[..]).is_some_and(|m| m.undefined().any(|name| name == b"printf"))
+        {
+            return Ok(module);
+        }
+        // Only the optimiser replaces those calls this early.
+        self.session.log.truncate(said);
+        flags.push("-O1".into());
+        self.compile(language(&flags), input, &flags, files)
     }
 
     /// Saves a small program one run of clang, a fifth of its time, by guessing from its words
@@ -82,20 +112,28 @@ impl Build<'_> {
     }
 
     /// Links the library functions that `module` lacks, if it lacks any.
-    ///
-    /// AMD's runtime has clang do so after optimising the source, when the functions are known.
-    /// Clang gives them attributes that depend on the language's flags, so the link here is made
-    /// by compiling an empty source with the same flags.
     pub(super) fn add_libraries(
         &mut self,
         module: &[u8],
         given: &[String],
         extra: &[&str],
     ) -> Result<Option<Vec<u8>>, Stop> {
-        let libraries = self.libraries(Language::OpenCl1, given)?;
-        if libraries.is_linked_into(module) {
+        if self.libraries(Language::OpenCl1, given)?.is_linked_into(module) {
             return Ok(None);
         }
+        self.link_libraries(module, given, extra).map(Some)
+    }
+
+    /// AMD's runtime has clang link them after optimising the source, when the functions are known.
+    /// Clang gives them attributes that depend on the language's flags, so the link here is made
+    /// by compiling an empty source with the same flags.
+    fn link_libraries(
+        &mut self,
+        module: &[u8],
+        given: &[String],
+        extra: &[&str],
+    ) -> Result<Vec<u8>, Stop> {
+        let libraries = self.libraries(Language::OpenCl1, given)?;
         let wanted = flag_groups(given).filter(|group| !includes_a_file(&group[0]));
         let mut flags: Vec<_> = wanted.flatten().cloned().collect();
         flags.extend(
@@ -110,7 +148,7 @@ impl Build<'_> {
             flags.extend(self.library_flags(name, &bitcode)?);
         }
         let empty = [Data::new(Kind::Source, LINKED, b"\n")];
-        self.session.act(Action::Compile, language(given), &flags, &empty).map(Some)
+        self.session.act(Action::Compile, language(given), &flags, &empty)
     }
 
     /// The flags with which a source would have got the libraries that the request asks for.
