@@ -59,11 +59,7 @@ fn record(queue: &Shared, fault: Fault) {
     if failures.len() == FAILURES_KEPT {
         failures.pop_front();
     }
-    failures.push_back(Failure { fault: fault.clone(), end: u64::MAX });
-    drop(failures);
-    if let Some(handler) = &*queue.fault_handler.lock() {
-        handler(&fault);
-    }
+    failures.push_back(Failure { fault, end: u64::MAX });
 }
 
 fn run(

@@ -56,8 +56,6 @@ pub(crate) struct Failure {
     pub(crate) end: u64,
 }
 
-type FaultHandler = Box<dyn Fn(&Fault) + Send>;
-
 pub(crate) struct Shared {
     block: Allocation,
     ring: Allocation,
@@ -70,7 +68,6 @@ pub(crate) struct Shared {
     pub(crate) closing: AtomicBool,
     pub(crate) scratch_bytes_per_wave: AtomicU64,
     pub(crate) failures: Mutex<VecDeque<Failure>>,
-    pub(crate) fault_handler: Mutex<Option<FaultHandler>>,
 }
 
 impl Shared {
@@ -142,7 +139,6 @@ impl Queue {
             scratch_bytes_per_wave: AtomicU64::new(u64::MAX),
             closing: AtomicBool::new(false),
             failures: Mutex::default(),
-            fault_handler: Mutex::default(),
         });
         (0..=shared.mask).for_each(|index| shared.header(index).store(EMPTY_HEADER, Relaxed));
         let served = shared.clone();
@@ -264,11 +260,6 @@ impl Queue {
         self.shared.stop_before.fetch_max(self.write_index().load(SeqCst), SeqCst);
         INTERRUPT.notify();
     }
-
-    /// Has the queue's thread call `handler` at each fault, before it completes the packet.
-    pub fn on_fault(&self, handler: impl Fn(&Fault) + Send + 'static) {
-        *self.shared.fault_handler.lock() = Some(Box::new(handler));
-    }
 }
 
 impl Drop for Queue {
@@ -276,9 +267,7 @@ impl Drop for Queue {
         self.shared.closing.store(true, SeqCst);
         self.stop();
         self.shared.doorbell.notify();
-        // A fault handler may drop the queue from the queue's own thread.
-        let current = std::thread::current().id();
-        if let Some(thread) = self.thread.take().filter(|thread| thread.thread().id() != current) {
+        if let Some(thread) = self.thread.take() {
             _ = thread.join();
         }
     }

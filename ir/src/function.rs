@@ -75,7 +75,7 @@ impl<'m> Function<'m> {
     }
 
     /// Puts what `write` appends at the function's entry, where it dominates every use.
-    pub fn at_entry<T>(&self, write: impl FnOnce() -> T) -> T {
+    pub(crate) fn at_entry<T>(&self, write: impl FnOnce() -> T) -> T {
         let outer = self.in_prologue.replace(true);
         let result = write();
         self.in_prologue.set(outer);

@@ -70,7 +70,7 @@ impl Store {
     }
 
     /// Writes an entry, and makes room if the folder has outgrown `max_bytes`.
-    pub fn put_within(&self, name: &str, content: &[u8], max_bytes: u64) -> io::Result<()> {
+    pub(crate) fn put_within(&self, name: &str, content: &[u8], max_bytes: u64) -> io::Result<()> {
         let blocks = (content.len() as u64 + blake3::OUT_LEN as u64).div_ceil(BLOCK);
         if blocks * BLOCK > max_bytes {
             return Err(io::ErrorKind::FileTooLarge.into());

@@ -97,7 +97,7 @@ impl Signature {
     }
 
     /// Whether the metadata asks for this hidden argument.
-    pub fn has_hidden(&self, kind: HiddenKind) -> bool {
+    pub(crate) fn has_hidden(&self, kind: HiddenKind) -> bool {
         self.metadata.arguments.iter().any(|argument| argument.kind == ArgumentKind::Hidden(kind))
     }
 
