@@ -34,6 +34,16 @@ opcodes! {
     KernargBasePtr LaneId MaxCuId MaxWaveId NullPtr WaveId
 }
 
+/// The instructions of the extension `amd:gcn`, which are numbered from [`FIRST_VENDOR`].
+const GCN: &str = "madu mads max3 min3 med3 fldexp frexp_exp frexp_mant trig_preop bfm ld st atomic
+    atomicNoRet sleep priority region_alloc msad qsad mqsad mqsad4 sadw sadd atomic_consume
+    atomic_append b4xchg b32xchg max min divrelaxed divrelaxednarrow";
+const FIRST_VENDOR: u16 = 1 << 15;
+
+fn gcn_name(number: u16) -> Option<&'static str> {
+    GCN.split_whitespace().nth(number.checked_sub(FIRST_VENDOR)?.into())
+}
+
 impl From<u16> for Opcode {
     fn from(number: u16) -> Self {
         Self::ALL.get(usize::from(number)).copied().unwrap_or(Self::Vendor(number))
@@ -43,7 +53,10 @@ impl From<u16> for Opcode {
 impl Display for Opcode {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Vendor(number) => write!(out, "{number} of a vendor's extension"),
+            &Self::Vendor(number) => match gcn_name(number) {
+                Some(name) => write!(out, "amd_gcn_{name}"),
+                None => write!(out, "{number} of a vendor's extension"),
+            },
             _ => out.write_str(&format!("{self:?}").to_lowercase()),
         }
     }

@@ -73,6 +73,12 @@ fn what_is_not_lowered_is_named() {
             "{error}"
         );
     }
+    for (name, rest) in [("madu", " $d0, 1, 2, $d0"), ("divrelaxednarrow", "_f32 $s0, $s1, $s2")] {
+        let error = refusal(&format!(
+            "{HEADER}extension \"amd:gcn\"; kernel &k() {{ amd_gcn_{name}{rest}; ret; }};"
+        ));
+        assert!(error.contains(&format!("the instruction amd_gcn_{name} is not")), "{error}");
+    }
     assert!(refusal(&HEADER.replace("large", "small")).contains("small machine model"));
     assert!(
         refusal(&format!("{HEADER}kernel &k() {{ enablebreakexceptions 1; ret; }};"))
