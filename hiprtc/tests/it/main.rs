@@ -90,3 +90,16 @@ fn a_client_survives_what_it_would_not_on_amds_library() {
     output_of(client.env("ROCCLR_DEVICE", "emu:gfx1030").env("TMPDIR", temporary.0.path()));
     assert_eq!(temporary.0.path().read_dir().unwrap().count(), 0);
 }
+
+#[test]
+#[ignore = "takes minutes under valgrind"]
+fn valgrind_finds_no_error_or_leak() {
+    let folder = Folder::new();
+    for source in ["client.c", "beyond.c"] {
+        let mut valgrind = Command::new("valgrind");
+        valgrind.args(["--quiet", "--error-exitcode=9", "--leak-check=full"]);
+        valgrind.args(["--show-leak-kinds=definite", "--errors-for-leak-kinds=definite"]);
+        valgrind.arg(folder.program(source, &ours()).get_program()).current_dir(folder.0.path());
+        output_of(valgrind.env("ROCCLR_CACHE", "0").env("ROCCLR_DEVICE", "emu:gfx1030"));
+    }
+}
