@@ -81,7 +81,13 @@ pub(crate) fn assemble(name: &str, text: &[u8]) -> Result<Vec<u8>> {
     if lines.any(|line| line.starts_with(b"version 0:")) {
         return Err(Error::TooOld);
     }
-    ASSEMBLER.filter(text.strip_suffix(b"\0").unwrap_or(text)).map_err(|error| {
+    // A container pads text with zeros. The assembler would silently stop at the first.
+    let (text, padding) = text.split_at(text.iter().take_while(|&&byte| byte != 0).count());
+    if padding.iter().any(|byte| *byte != 0 && !byte.is_ascii_whitespace()) {
+        let line = text.split(|&byte| byte == b'\n').count();
+        return Err(malformed(format!("line {line} holds a zero byte")));
+    }
+    ASSEMBLER.filter(text).map_err(|error| {
         Error::Assembler(match error {
             CompileError::Rejected { log } => {
                 CompileError::Rejected { log: log.replace("\ninput(", &format!("\n{name}(")) }

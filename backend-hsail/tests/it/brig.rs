@@ -105,3 +105,9 @@ fn text_as_editors_save_it_lowers_alike() {
         lower(InputKind::Hsail, format!("// tea\n{VARIED}")).unwrap()
     );
 }
+
+#[test]
+fn a_zero_byte_does_not_cut_text_short() {
+    assert_eq!(assembled(&format!("{VARIED}\0\0")), assembled(VARIED));
+    assert!(refusal(&format!("// one\n\0{VARIED}")).contains("line 2 holds a zero byte"));
+}
