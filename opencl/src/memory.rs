@@ -178,18 +178,23 @@ pub(crate) fn clCreateBufferWithProperties(
     check_placement(flags, host)?;
     let (device, gpu) = context.gpu()?;
     device.check_allocation(size)?;
+    let uses_host = flags & CL_MEM_USE_HOST_PTR != 0;
     let shared = context.svm.rest_from(host).map(|rest| rest.slice(0..size));
     let shared = shared.transpose().or_else(|why| fail(CL_INVALID_BUFFER_SIZE, why))?;
-    let uses_host = flags & CL_MEM_USE_HOST_PTR != 0;
-    let (buffer, is_new) = match shared.filter(|_| uses_host) {
-        Some(shared) => (shared, false),
-        None if flags & CL_MEM_ALLOC_HOST_PTR != 0 => (gpu.alloc_shared(size)?, true),
-        None => (gpu.alloc(size)?, true),
+    // SAFETY: the application lent that much.
+    let content = (!host.is_null()).then(|| unsafe { host.bytes(size) });
+    let (buffer, is_new) = match (shared.filter(|_| uses_host), content) {
+        (Some(shared), _) => (shared, false),
+        _ if flags & CL_MEM_ALLOC_HOST_PTR != 0 => {
+            let buffer = gpu.alloc_shared(size)?;
+            if let Some(bytes) = content {
+                device.uploads(gpu)?.write(&buffer, bytes)?;
+            }
+            (buffer, true)
+        }
+        (None, Some(bytes)) => (device.uploads(gpu)?.upload(bytes)?, true),
+        (None, None) => (gpu.alloc(size)?, true),
     };
-    if is_new && !host.is_null() {
-        // SAFETY: the application lent that much.
-        device.uploads(gpu)?.write(&buffer, unsafe { host.bytes(size) })?;
-    }
     let mut memory = Memory::new(context, flags, Content::Buffer(buffer));
     (memory.host, memory.has_properties) = (uses_host.then_some(host), has_properties);
     let memory = Object::new(memory);

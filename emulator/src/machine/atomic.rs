@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 
-use super::access::{place, window};
+use super::access::{Window, place, window};
 use super::context::{Context, Place};
 use super::simd::Simd;
 use super::step::{Flow, Space, Step};
@@ -23,6 +23,23 @@ pub(crate) fn atomic<S: Simd>(
         return Flow::Next;
     }
     let window = window::<S>(wave, context, step, exec, Operation::Write);
+    if let Some(cell) =
+        window.as_ref().filter(|_| size == 4).and_then(|all| one_cell::<S>(all, exec))
+    {
+        // The lanes take turns in a register, so a counter or a lock costs the host one atomic.
+        let data = wave.rows(step.sources[2]);
+        let (first, second) = (data[0].0, data[1].0);
+        let old = &mut wave.rows_mut(step.dst)[0].0;
+        let turns = |start| {
+            active(exec).map(|lane| lane % LANES).fold(start, |value, lane| {
+                old[lane] = value as u32;
+                (update(value, first[lane].into(), second[lane].into()) as u32).into()
+            })
+        };
+        // SAFETY: the window holds the cell, which is aligned.
+        unsafe { cell.modify(size, turns) };
+        return Flow::Next;
+    }
     for lane in active(exec).map(|lane| lane % LANES) {
         let wave_lane = lane + LANES * step.half as usize;
         let found = match &window {
@@ -69,6 +86,18 @@ struct Cell {
     is_global: bool,
 }
 
+/// The aligned dword of global memory at which every active lane points, if there is one.
+#[inline(always)]
+fn one_cell<S: Simd>(window: &Window, exec: u32) -> Option<Cell> {
+    let offset = window.offsets.0[exec.trailing_zeros() as usize % LANES];
+    let pointer = window.base.wrapping_add(offset as usize);
+    // SAFETY: `multiversion!` names a `Simd` type only in functions that have its features.
+    let is_shared =
+        window.is_global && unsafe { S::outside(&window.offsets, offset, 0) } & exec == 0;
+    let cell = Cell { pointer, stride: 4, is_global: true };
+    (is_shared && pointer.addr().is_multiple_of(4)).then_some(cell)
+}
+
 #[inline(never)]
 fn find(
     wave: &Wave,
@@ -90,8 +119,9 @@ impl Cell {
     /// # Safety
     /// The cell must be writable and aligned.
     #[inline(always)]
-    unsafe fn modify(&self, size: u32, update: impl Fn(u64) -> u64) -> u64 {
-        let (low, narrow) = (self.pointer.cast::<u32>(), |old: u32| update(old.into()) as u32);
+    unsafe fn modify(&self, size: u32, mut update: impl FnMut(u64) -> u64) -> u64 {
+        let low = self.pointer.cast::<u32>();
+        let mut narrow = |old: u32| update(old.into()) as u32;
         // SAFETY: the caller vouches for the cell.
         unsafe {
             match (self.is_global, size) {

@@ -2,12 +2,11 @@
 
 use std::fmt;
 use std::io::Write;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, RwLock};
 use rocclr_elfio::Target;
-use smallvec::SmallVec;
 
 use super::RunError;
 use super::hostcall::Heap;
@@ -24,7 +23,7 @@ pub struct Gpu(Arc<State>);
 
 struct State {
     id: u64,
-    timelines: Mutex<Vec<Weak<Timeline>>>,
+    timelines: Mutex<Vec<Arc<Timeline>>>,
     printer: RwLock<Printer>,
     stack_bytes: AtomicU32,
     heap: Heap,
@@ -92,14 +91,17 @@ impl Gpu {
 
     pub(super) fn start_timeline(&self) -> Result<Arc<Timeline>, RunError> {
         let timeline = Arc::new(Timeline::new(self.device().create_queue()?));
-        let mut timelines = self.0.timelines.lock();
-        timelines.retain(|timeline| timeline.strong_count() > 0);
-        timelines.push(Arc::downgrade(&timeline));
+        self.0.timelines.lock().push(timeline.clone());
         Ok(timeline)
     }
 
-    pub(super) fn timelines(&self) -> SmallVec<[Arc<Timeline>; 8]> {
-        self.0.timelines.lock().iter().filter_map(Weak::upgrade).collect()
+    pub(super) fn end_timeline(&self, ended: &Arc<Timeline>) {
+        self.0.timelines.lock().retain(|timeline| !Arc::ptr_eq(timeline, ended));
+    }
+
+    /// Those that have packets in flight, or something to let go of.
+    pub(super) fn active_timelines(&self) -> Vec<Arc<Timeline>> {
+        self.0.timelines.lock().iter().filter(|timeline| timeline.is_active()).cloned().collect()
     }
 }
 

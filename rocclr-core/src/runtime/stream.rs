@@ -47,9 +47,10 @@ pub struct Prepared {
 impl Gpu {
     /// Starts a stream.
     pub fn stream(&self) -> Result<Stream, RunError> {
+        let kernargs = KernargPool::new(self)?;
         let timeline = self.start_timeline()?;
         let services = Services::new(self, &timeline);
-        let state = State { kernargs: KernargPool::new(self)?, services, timeout: None };
+        let state = State { kernargs, services, timeout: None };
         Ok(Stream { state: Mutex::new(state), timeline, gpu: self.clone() })
     }
 }
@@ -184,6 +185,7 @@ impl Drop for Stream {
                 log::error!("a stream was dropped with an error that nobody saw: {error}")
             }
         }
+        self.gpu.end_timeline(&self.timeline);
     }
 }
 

@@ -91,6 +91,10 @@ impl Timeline {
         Err(failure)
     }
 
+    pub(super) fn is_active(&self) -> bool {
+        self.is_busy() || self.holds.load(Ordering::Acquire)
+    }
+
     fn is_busy(&self) -> bool {
         self.queue.completed() < self.submitted()
     }
@@ -142,7 +146,7 @@ impl<T: Send + Sync> Drop for Retiring<T> {
     fn drop(&mut self) {
         let mut own = self.value.take();
         let shared = LazyCell::new(|| Arc::new(own.take()) as Retired);
-        for timeline in self.gpu.timelines() {
+        for timeline in self.gpu.active_timelines() {
             if timeline.is_busy() {
                 timeline.hold(Arc::clone(&shared));
             }
