@@ -2,6 +2,7 @@
 //! every emulated GPU can reach every allocation.
 
 use std::alloc::{self, Layout};
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
@@ -79,6 +80,19 @@ impl Drop for Backing {
     }
 }
 
+thread_local! {
+    /// The small block that this thread freed last. The allocator would take locks for it.
+    static SPARE: Cell<Option<Backing>> = const { Cell::new(None) };
+}
+
+impl Drop for Region {
+    fn drop(&mut self) {
+        if self.size < FRESH_PAGES_FROM as u64 {
+            _ = SPARE.try_with(|spare| spare.set(self.backing.take()));
+        }
+    }
+}
+
 struct Map {
     owned: BTreeMap<u64, Arc<Region>>,
     /// Apart, because these may overlap each other and owned regions.
@@ -106,6 +120,10 @@ impl Allocation {
             .checked_add(2 * guard + PAGE)
             .and_then(|total| Layout::from_size_align(total, 1).ok())
             .and_then(|layout| {
+                let spare = SPARE.try_with(Cell::take).ok().flatten();
+                if let Some(spare) = spare.filter(|spare| spare.layout == layout) {
+                    return Some(spare);
+                }
                 // SAFETY: the guards make the size non-zero.
                 NonNull::new(unsafe { allocate(layout) }).map(|base| Backing { base, layout })
             })

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use opencl_sys::*;
 use parking_lot::Mutex;
@@ -20,12 +22,16 @@ type Free = unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *m
 
 /// A context's allocations, by address.
 #[derive(Default)]
-pub(crate) struct Allocations(Mutex<BTreeMap<usize, Buffer>>);
+pub(crate) struct Allocations {
+    all: Mutex<BTreeMap<usize, Buffer>>,
+    /// Most programs make none, and need not take the lock.
+    any: AtomicBool,
+}
 
 impl Allocations {
     /// The bytes from `pointer` to the end of the allocation that it is in.
     pub(crate) fn rest_from(&self, pointer: Host) -> Option<Buffer> {
-        let allocations = self.0.lock();
+        let allocations = self.any.load(Acquire).then(|| self.all.lock())?;
         let (start, buffer) = allocations.range(..=pointer.0).next_back()?;
         buffer.slice(pointer.0 - start..buffer.size()).ok().filter(|rest| !rest.is_empty())
     }
@@ -59,12 +65,13 @@ pub(crate) fn clSVMAlloc(
     let buffer = gpu.alloc_shared(size)?;
     buffer.set_label("shared virtual memory");
     let address = buffer.address() as usize;
-    context.svm.0.lock().insert(address, buffer);
+    context.svm.all.lock().insert(address, buffer);
+    context.svm.any.store(true, Release);
     Ok(Host(address))
 }
 
 pub(crate) fn clSVMFree(context: &Object<Context>, pointer: Host) -> Result {
-    let freed = context.svm.0.lock().remove(&pointer.0);
+    let freed = context.svm.all.lock().remove(&pointer.0);
     ensure(freed.is_some() || pointer.is_null(), CL_INVALID_VALUE, "it was not allocated here")
 }
 

@@ -139,15 +139,32 @@ pub(crate) fn retain<T: Kind>(object: Shared<T>) -> Result {
     Ok(())
 }
 
-pub(crate) fn release<T: Kind>(object: Shared<T>) -> Result {
-    let references = &object.header.references;
-    let Ok(before) = references.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1)) else {
-        return fail(T::INVALID, "it has been released as often as it was retained");
-    };
-    // SAFETY: the application's reference owned a count, and `object` owns another.
-    unsafe { Arc::decrement_strong_count(Arc::as_ptr(&object)) };
-    if before == 1 {
-        object.abandoned();
+/// An object with the count that one of the application's references owned.
+pub(crate) struct Released<T> {
+    object: Shared<T>,
+    was_last: bool,
+}
+
+impl<T: Kind> FromC for Released<T> {
+    type C = *mut c_void;
+
+    unsafe fn from_c(handle: *mut c_void) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        let references = &unsafe { <&Object<T>>::from_c(handle) }?.header.references;
+        match references.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1)) {
+            Ok(before) => {
+                // SAFETY: the reference that has just gone owned a count.
+                let object = unsafe { Arc::from_raw(handle.cast_const().cast()) };
+                Ok(Self { object, was_last: before == 1 })
+            }
+            Err(_) => fail(T::INVALID, "it has been released as often as it was retained"),
+        }
+    }
+}
+
+pub(crate) fn release<T: Kind>(released: Released<T>) -> Result {
+    if released.was_last {
+        released.object.abandoned();
     }
     Ok(())
 }

@@ -42,7 +42,9 @@ pub(super) fn render<'a>(
     while let Some(percent) = format.iter().position(|&byte| byte == b'%') {
         out.extend_from_slice(&format[..percent]);
         let rest = &format[percent..];
-        let modifiers = rest[1..].iter().take_while(|b| b"-+ #.*0123456789vhlzjt".contains(b));
+        let modifiers = rest[1..].iter().take_while(|b| {
+            is_flag(b) || is_length(b) || matches!(b, b'.' | b'*' | b'0'..=b'9' | b'v')
+        });
         let (text, after) = rest.split_at((modifiers.count() + 2).min(rest.len()));
         let spelling = || String::from_utf8_lossy(text).into_owned();
         let conversion = Conversion::parse(&text[1..], arguments)
@@ -59,8 +61,18 @@ pub(super) fn until_nul(bytes: &[u8]) -> &[u8] {
     bytes.split(|&byte| byte == 0).next().unwrap_or_default()
 }
 
-struct Conversion {
-    flags: String,
+fn is_flag(byte: &u8) -> bool {
+    matches!(byte, b'-' | b'+' | b' ' | b'#' | b'0')
+}
+
+fn is_length(byte: &u8) -> bool {
+    matches!(byte, b'h' | b'l' | b'z' | b'j' | b't')
+}
+
+struct Conversion<'f> {
+    flags: &'f [u8],
+    /// By its flag, or by a negative width.
+    is_left_aligned: bool,
     width: usize,
     precision: Option<usize>,
     lanes: usize,
@@ -69,11 +81,10 @@ struct Conversion {
     letter: u8,
 }
 
-impl Conversion {
+impl<'f> Conversion<'f> {
     /// Reads what follows the `%`. A `*` takes its value from the arguments.
-    fn parse<'a>(mut text: &[u8], arguments: &mut impl Arguments<'a>) -> Option<Self> {
-        let mut flags: String =
-            take(&mut text, |b| b"-+ #0".contains(b)).iter().map(|&b| char::from(b)).collect();
+    fn parse<'a>(mut text: &'f [u8], arguments: &mut impl Arguments<'a>) -> Option<Self> {
+        let flags = take(&mut text, is_flag);
         let mut amount = |text: &mut &[u8]| match text.strip_prefix(b"*") {
             Some(rest) => {
                 *text = rest;
@@ -82,9 +93,7 @@ impl Conversion {
             None => decimal(text),
         };
         let width = amount(&mut text)?;
-        if width < 0 {
-            flags.push('-');
-        }
+        let is_left_aligned = width < 0 || flags.contains(&b'-');
         let mut precision = None;
         if let Some(rest) = text.strip_prefix(b".") {
             text = rest;
@@ -95,7 +104,7 @@ impl Conversion {
             text = rest;
             lanes = decimal(&mut text).filter(|n| [2, 3, 4, 8, 16].contains(n))? as usize;
         }
-        let length = match take(&mut text, |b| b"hlzjt".contains(b)) {
+        let length = match take(&mut text, is_length) {
             b"hh" => 1,
             b"h" => 2,
             b"hl" => 4,
@@ -105,9 +114,15 @@ impl Conversion {
         };
         let &[letter] = text else { return None };
         let width = width.unsigned_abs() as usize;
-        let known = b"diouxXfFeEgGaA".contains(&letter) || lanes == 1 && b"csp%".contains(&letter);
+        let known = match letter {
+            b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'a' | b'A' | b'e'..=b'g' | b'E'..=b'G' => {
+                true
+            }
+            _ => lanes == 1 && b"csp%".contains(&letter),
+        };
         (known && width.max(precision.unwrap_or(0)) <= MAX_FIELD).then_some(Self {
             flags,
+            is_left_aligned,
             width,
             precision,
             lanes,
@@ -146,8 +161,8 @@ impl Conversion {
     /// The size of one number in an argument of `size` bytes. Three lanes take the room of four,
     /// and the compiler widens a vector smaller than four bytes lane by lane.
     fn lane_size(&self, size: usize) -> Option<usize> {
-        let stored = self.lanes.next_power_of_two();
-        (size >= stored && size.is_multiple_of(stored)).then(|| size / stored)
+        let shift = self.lanes.next_power_of_two().ilog2();
+        Some(size >> shift).filter(|&each| each > 0 && each << shift == size)
     }
 
     fn render_number(&self, bytes: &[u8], out: &mut Vec<u8>) -> Option<()> {
@@ -166,7 +181,9 @@ impl Conversion {
         }
         let width = Arg::SInt(self.width as i64, 32);
         let precision = Arg::SInt(self.precision.map_or(-1, |digits| digits as i64), 32);
-        let format = format!("%{}*.*{}", self.flags, char::from(self.letter));
+        let (flags, left) =
+            (self.flags.escape_ascii(), if self.is_left_aligned { "-" } else { "" });
+        let format = format!("%{flags}{left}*.*{}", char::from(self.letter));
         let mut text = String::new();
         fish_printf::printf_c_locale(&mut text, &*format, &mut [width, precision, value]).ok()?;
         out.extend_from_slice(text.as_bytes());
@@ -194,7 +211,7 @@ impl Conversion {
     /// Text is padded as bytes, since a kernel's strings need not be UTF-8.
     fn pad(&self, text: &[u8], out: &mut Vec<u8>) {
         let spaces = std::iter::repeat_n(&b' ', self.width.saturating_sub(text.len()));
-        if self.flags.contains('-') {
+        if self.is_left_aligned {
             out.extend(text.iter().chain(spaces));
         } else {
             out.extend(spaces.chain(text));
@@ -209,12 +226,17 @@ fn short_float(number: f64, places: usize, out: &mut Vec<u8>) -> Option<()> {
     if f64::from(number as f32) != number || scaled >= 1e18 {
         return None;
     }
+    // Written from the last digit back, with zeros up to the first before the point.
+    let (mut rest, start) = (scaled as u64, out.len());
+    while rest > 0 || out.len() <= start + places + 1 {
+        if out.len() == start + places {
+            out.push(b'.');
+        }
+        out.push(b'0' + (rest % 10) as u8);
+        rest /= 10;
+    }
     out.extend(number.is_sign_negative().then_some(b'-'));
-    out.extend_from_slice(Digits::new().format(scaled as u64 / unit).as_bytes());
-    // The leading 1 keeps the fraction's zeros, and makes room for the point.
-    let point = out.len();
-    out.extend_from_slice(Digits::new().format(unit + scaled as u64 % unit).as_bytes());
-    out[point] = b'.';
+    out[start..].reverse();
     Some(())
 }
 
@@ -231,7 +253,6 @@ fn decimal(text: &mut &[u8]) -> Option<i32> {
 }
 
 fn widen(bytes: &[u8]) -> Option<u64> {
-    let mut wide = [0; 8];
-    wide.get_mut(..bytes.len()).filter(|low| !low.is_empty())?.copy_from_slice(bytes);
-    Some(u64::from_le_bytes(wide))
+    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    (1..=8).contains(&bytes.len()).then_some(bits)
 }

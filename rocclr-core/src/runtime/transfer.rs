@@ -71,10 +71,9 @@ impl Stream {
     /// Makes a buffer that holds `values`.
     pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>, RunError> {
         let buffer = self.gpu().alloc(values.len())?;
-        let (extent, whole) = one_row(buffer.size());
         // Nothing can be using a new buffer, so there is no need to wait.
-        let from = Side::host(bytemuck::cast_slice(values), whole);
-        self.copy_rows(&self.side(&buffer, whole)?, &from, extent)?;
+        // SAFETY: both have this size.
+        unsafe { self.copy_row(buffer.address(), address_of(values), buffer.size()) }?;
         Ok(buffer)
     }
 
@@ -195,14 +194,25 @@ impl Stream {
         }
         for z in 0..depth {
             for y in 0..height {
-                self.in_parts(width, 4096, |part| {
-                    let [to, from] = [to, from].map(|side| side.row(y, z) + part.start as u64);
-                    // SAFETY: both rows were checked against arrays that the caller has borrowed.
-                    unsafe { self.gpu().device().copy(to, from, part.len()) }
-                })?;
+                // SAFETY: both rows were checked against arrays that the caller has borrowed.
+                unsafe { self.copy_row(to.row(y, z), from.row(y, z), width) }?;
             }
         }
         Ok(())
+    }
+
+    /// # Safety
+    /// As for [`Device::copy`](crate::device::Device::copy).
+    #[inline]
+    unsafe fn copy_row(&self, to: u64, from: u64, size: usize) -> Result<(), RunError> {
+        if size == 0 {
+            return Ok(());
+        }
+        self.in_parts(size, 4096, |part| {
+            let [to, from] = [to, from].map(|address| address + part.start as u64);
+            // SAFETY: the caller vouches for the whole.
+            unsafe { self.gpu().device().copy(to, from, part.len()) }
+        })
     }
 
     /// Calls `work` on ranges that cover `0..size` and start at multiples of `unit`. An emulated
