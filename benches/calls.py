@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from harness import CLIENTS, Command, Place, Row, programs
 
-LAUNCHES = 10_000
+LAUNCHES = 100_000
 
 
 def said(command: Command, driver: str) -> str:

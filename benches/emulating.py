@@ -123,7 +123,11 @@ def rows(place: Place) -> Iterator[Row]:
     driver = str(programs()["librocclr_opencl.so"])
     for target in ("gfx1100", "gfx90a"):
         ours = {"OCL_ICD_VENDORS": driver, "ROCCLR_DEVICE": f"emu:{target}"}
-        one, two = (run(9, **ours, ROCCLR_EMU_THREADS=threads) for threads in "12")
+        runs = [run(9, **ours, ROCCLR_EMU_THREADS=threads) for threads in "12" * 3]
+        one, two = (
+            {name: np.min([times[name] for times in side], axis=0).tolist() for name in CASES}
+            for side in (runs[::2], runs[1::2])
+        )
         for name, (cpu, wall) in one.items():
             note = f"{cpu / pocl[name][0]:.1f} times PoCL's; two threads gain {wall / two[name][1]:.2f}"
             yield Row(f"{name} on {target}", "OpenCL", cpu, "Oclgrind", oclgrind[name][0], note)

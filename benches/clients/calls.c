@@ -102,7 +102,7 @@ static double now(void) {
 
 static void report(const char *name, void (*call)(void), int count) {
   double least = 1e18;
-  for (int batch = 0; batch < 10; batch++) {
+  for (int batch = 0; batch < 100; batch++) {
     double start = now();
     for (int i = 0; i < count; i++) call();
     double each = (now() - start) / count;

@@ -26,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let build = |text: &str| rocclr::toolchain().build(Source::opencl("k.cl", text), &target, "");
     let report = |name: &str, count: u32, call: &mut dyn FnMut() -> Result<(), RunError>| {
         let mut least = Duration::MAX;
-        for _ in 0..10 {
+        for _ in 0..100 {
             let start = Instant::now();
             (0..count).try_for_each(|_| call())?;
             least = least.min(start.elapsed());
