@@ -16,7 +16,7 @@ from harness import PROJECT, TOOLCHAIN, Place, Row, package, programs
 TARGET = "gfx1100"
 # The HIP runtime's stand-in names this GPU, and AMD's hiprtc links only for the current one.
 HIP_LINK_TARGET = "gfx90a:sramecc+:xnack-"
-ROUNDS = 5
+ROUNDS = 7
 LANGUAGES = {"cl": "OpenCL", "hip": "HIP"}
 SAXPY = {
     "cl": "kernel void saxpyN(global float *y, global const float *x, float a) {\n"
@@ -200,7 +200,7 @@ def generated(place: Place) -> Iterator[Row]:
         one, title = Job(small[:1]), f"build a small {name} kernel"
         yield from builds.compare(f"{title}, first process ever", sides[:2], one, first=True)
         yield from builds.compare(f"{title}, whole process", sides, one, 15)
-        yield from builds.compare(title, sides, Job(small), 9)
+        yield from builds.compare(title, sides, Job(small), 25)
         yield from builds.warm(title, sides, one)
         for count in (100, 1000):
             job = Job(builds.saxpys(language, 1, count))

@@ -118,10 +118,17 @@ impl<'a> Selection<'a> {
     /// out for certain would be quicker.
     pub(crate) fn likely_parts(&self, words: &BTreeSet<&[u8]>) -> Option<Vec<Part<'a>>> {
         const MOST_SYMBOLS: usize = 400;
+        let elements: Vec<_> = words.iter().filter_map(|word| mangled_element(word)).collect();
         let mut symbols = Vec::new();
         for library in &self.libraries {
             let module = library.module()?;
-            symbols.extend(words.iter().flat_map(|word| module.overloads(word)));
+            for word in words {
+                // These have dozens of overloads each, whose names end in the type pointed to.
+                let is_by_pointer = matches!(without_width(word), b"vload" | b"vstore");
+                symbols.extend(module.overloads(word).filter(|symbol| {
+                    !is_by_pointer || elements.iter().any(|element| symbol.ends_with(element))
+                }));
+            }
         }
         (symbols.len() <= MOST_SYMBOLS).then(|| self.parts_for(Some(symbols)))
     }
@@ -149,6 +156,29 @@ impl<'a> Selection<'a> {
         }
         parts
     }
+}
+
+/// `float` for `float4`.
+fn without_width(word: &[u8]) -> &[u8] {
+    &word[..word.len() - word.iter().rev().take_while(|byte| byte.is_ascii_digit()).count()]
+}
+
+/// How symbols spell the elements of the type that has this name.
+fn mangled_element(word: &[u8]) -> Option<&'static [u8]> {
+    Some(match without_width(word) {
+        b"char" => b"c",
+        b"uchar" => b"h",
+        b"short" => b"s",
+        b"ushort" => b"t",
+        b"int" => b"i",
+        b"uint" | b"unsigned" => b"j",
+        b"long" => b"l",
+        b"ulong" => b"m",
+        b"half" => b"Dh",
+        b"float" => b"f",
+        b"double" => b"d",
+        _ => return None,
+    })
 }
 
 fn names(language: Language, target: &str, flags: &[String], llvm_major: u32) -> Vec<String> {

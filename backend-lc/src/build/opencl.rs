@@ -194,14 +194,18 @@ fn prelude(folder: &str, flags: &[String]) -> String {
 }
 
 /// The words outside comments, if the source is short and they are all there is to see: no
-/// included text, no pasted names, and none of the calls that the compiler renames.
+/// included text, no pasted calls, and none of the calls that the compiler renames.
 fn plain_words(source: &[u8]) -> Option<BTreeSet<&[u8]>> {
     const MOST_WORDS: usize = 2000;
-    const HIDING: [&[u8]; 7] =
-        [b"##", b"include", b"printf", b"sampler_t", b"pipe", b"enqueue_kernel", b"to_global"];
+    const HIDING: [&[u8]; 6] =
+        [b"include", b"printf", b"sampler_t", b"pipe", b"enqueue_kernel", b"to_global"];
     let words: Vec<_> = words(source).take(MOST_WORDS).collect();
-    let plain = words.len() < MOST_WORDS && !words.iter().any(|word| HIDING.contains(word));
-    plain.then(|| words.into_iter().collect())
+    // A name that is pasted together after `void` is being declared, not called.
+    let pastes = words
+        .windows(3)
+        .any(|run| matches!(run, [before, _, b"##"] if !matches!(*before, b"void" | b"##")));
+    let hides = pastes || words.iter().any(|word| HIDING.contains(word));
+    (words.len() < MOST_WORDS && !hides).then(|| words.into_iter().collect())
 }
 
 /// comgr's language only picks a precompiled header and a default, which `-cl-std` overrides.
