@@ -34,7 +34,7 @@ def chart(rows: list[Row]) -> str:
     def x(ratio: float) -> int:
         return round(560 + 110 * math.log10(min(max(ratio, 0.35), 4000)))
 
-    parts = [f'<rect width="{width}" height="{bottom + 10}" fill="white"/>']
+    parts = [f'<rect x="-60" width="{width + 60}" height="{bottom + 10}" fill="white"/>']
     parts.append('<text x="10" y="20" font-size="14">Times faster than the peer</text>')
     for index, (name, colour) in enumerate(COLOURS.items()):
         parts.append(f'<text x="{560 + 80 * index}" y="20" fill="{colour}">● {name}</text>')
@@ -52,5 +52,5 @@ def chart(rows: list[Row]) -> str:
         parts.append(
             f'<circle cx="{x(row.peer / row.ours)}" cy="{y}" r="4" fill="{colour}" opacity=".8"/>'
         )
-    size = f'viewBox="0 0 {width} {bottom + 10}" font-family="sans-serif" font-size="11"'
+    size = f'viewBox="-60 0 {width + 60} {bottom + 10}" font-family="sans-serif" font-size="11"'
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', *parts, "</svg>\n"])
