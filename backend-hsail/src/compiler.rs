@@ -2,12 +2,12 @@
 
 use rocclr_core::compiler::{CompileError, Input, InputKind};
 use rocclr_core::elfio::printable;
+use rocclr_core::text::without_byte_order_mark;
 use rocclr_ir::{Settings, Tool, Translating, Translator};
 
 use crate::Error;
 use crate::bif::Bif;
 use crate::brig::{self, Brig};
-use crate::bytes::without_byte_order_mark;
 use crate::error::{Result, malformed};
 use crate::lower::lower;
 

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use rocclr_core::elfio::{ClBinary, CodeObject};
+use rocclr_core::text::{IS_UTF_16, is_utf_16, without_byte_order_mark};
 use serde::{Serialize, Serializer};
 
 use crate::amdil::Amdil;
 use crate::bif::{Bif, write_bif2};
 use crate::brig::{self, Brig};
-use crate::bytes::without_byte_order_mark;
 use crate::compiler::assemble;
 use crate::error::{Result, malformed};
 use crate::{Error, Metadata};
@@ -111,8 +111,8 @@ impl Legacy {
             };
         }
         match name.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
-            "hsail" | "il" if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => {
-                Some(Err(malformed("the text is UTF-16; save it as UTF-8")))
+            "hsail" | "il" if is_utf_16(bytes) => {
+                Some(Err(malformed(format!("the text {IS_UTF_16}"))))
             }
             "hsail" => Some(Self::of_hsail(name, bytes)),
             "il" => Some(Self::of_amdil(&String::from_utf8_lossy(without_byte_order_mark(bytes)))),

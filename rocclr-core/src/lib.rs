@@ -13,6 +13,8 @@ pub mod printf;
 pub mod program;
 mod runtime;
 pub mod store;
+#[doc(hidden)]
+pub mod text;
 
 pub use launch::{Argument, AsArgument, Grid};
 pub use program::{BuildError, Executable, Program, Source, Toolchain};

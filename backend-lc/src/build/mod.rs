@@ -14,6 +14,7 @@ use std::path::{self, PathBuf};
 use rocclr_core::compiler::{
     CompileError, Goal, Input, InputKind, Intermediate, Request, Response,
 };
+use rocclr_core::text::without_byte_order_mark;
 
 use rocclr_core::elfio::Target;
 
@@ -123,7 +124,7 @@ impl<'a> Build<'a> {
                 }
                 InputKind::Hip => (&mut modules, self.compile_hip(input)?),
                 InputKind::Assembly => (&mut objects, self.assemble(input)?),
-                InputKind::LlvmIr => (&mut modules, source::without_mark(&input.bytes).to_vec()),
+                InputKind::LlvmIr => (&mut modules, without_byte_order_mark(&input.bytes).to_vec()),
                 _ => (&mut objects, input.bytes.clone()),
             };
             // comgr takes no empty data, and an empty file has nothing to add to a link.
@@ -208,7 +209,7 @@ impl<'a> Build<'a> {
         flags.extend(
             self.request.codegen_flags.iter().cloned().chain(strings(&["-Qunused-arguments"])),
         );
-        let text = [source::without_mark(&input.bytes), b"\n"].concat();
+        let text = [without_byte_order_mark(&input.bytes), b"\n"].concat();
         let source = [Data::new(Kind::Source, &input.name, &text)];
         let object = self.session.act(Action::Assemble, Language::None, &flags, &source)?;
         self.note_assembler_includes(&text);

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use memchr::memmem;
 use rocclr_core::compiler::{Input, InputKind, Intermediate};
+use rocclr_core::text::without_byte_order_mark;
 
 use super::{Build, for_frontend, strings};
 use crate::comgr::{Action, Data, Language, Stop};
@@ -67,10 +68,6 @@ pub(super) fn words(mut source: &[u8]) -> impl Iterator<Item = &[u8]> {
     tokens.filter(move |token| is_letter(&token[0]) || token == b"##")
 }
 
-pub(super) fn without_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
-}
-
 /// A C string literal, safe from trigraphs.
 pub(super) fn literal(text: &str) -> String {
     let escaped = text.bytes().map(|byte| match byte {
@@ -82,7 +79,7 @@ pub(super) fn literal(text: &str) -> String {
 
 /// Makes messages, `__FILE__` and debug information use `name`, wherever the text is stored.
 pub(super) fn named(name: &str, text: &[u8]) -> Vec<u8> {
-    [format!("#line 1 {}\n", literal(name)).as_bytes(), without_mark(text)].concat()
+    [format!("#line 1 {}\n", literal(name)).as_bytes(), without_byte_order_mark(text)].concat()
 }
 
 impl Build<'_> {
@@ -99,7 +96,7 @@ impl Build<'_> {
                 )));
             }
             let text = match for_assembler {
-                true => without_mark(&header.bytes).to_vec(),
+                true => without_byte_order_mark(&header.bytes).to_vec(),
                 false => named(&header.name, &header.bytes),
             };
             self.session.scratch.write(&format!("include/{}", header.name), &text).map_err(

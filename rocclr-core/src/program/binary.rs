@@ -7,10 +7,11 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::record::{self, Record};
-use super::source::{IS_UTF_16, extension, is_utf_16, without_byte_order_mark};
+use super::source::extension;
 use super::{BuildError, Stage, bitcode};
 use crate::elfio::{self, ClBinary, ClBinaryKind, CodeObject, Container, Target};
 use crate::options::{Call, Options};
+use crate::text::{IS_UTF_16, is_utf_16, without_byte_order_mark};
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 const ELF_TYPE: std::ops::Range<usize> = 16..18;
@@ -180,7 +181,7 @@ impl Contents {
             Stage::LlvmIr | Stage::Relocatable => BinaryType::Object,
             _ => BinaryType::Intermediate,
         };
-        self.stages.push((stage, without_byte_order_mark(bytes)));
+        self.stages.push((stage, bytes.slice_ref(without_byte_order_mark(&bytes))));
         Ok(())
     }
 

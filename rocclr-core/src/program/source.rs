@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::BuildError;
 use crate::compiler::Header;
 use crate::elfio::printable;
+use crate::text::{IS_UTF_16, is_utf_16, without_byte_order_mark};
 
 /// The most that a source and its in-memory headers, or anything read from a pipe, may hold.
 pub const MAX_SOURCE_BYTES: usize = 256 << 20;
@@ -46,7 +47,7 @@ impl Source {
     }
 
     fn owning(language: SourceLanguage, name: String, text: Bytes) -> Self {
-        let text = without_byte_order_mark(text);
+        let text = text.slice_ref(without_byte_order_mark(&text));
         Self { name, language, text, headers: vec![], name_expressions: vec![], folder: None }
     }
 
@@ -144,17 +145,6 @@ impl Source {
         }
         Ok(headers)
     }
-}
-
-pub(super) const IS_UTF_16: &str = "is UTF-16; save it as UTF-8";
-
-pub(super) fn is_utf_16(text: &[u8]) -> bool {
-    matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
-}
-
-pub(super) fn without_byte_order_mark(text: Bytes) -> Bytes {
-    text.strip_prefix("\u{feff}".as_bytes())
-        .map_or_else(|| text.clone(), |rest| text.slice_ref(rest))
 }
 
 pub(super) fn extension(name: &str) -> String {

@@ -4,8 +4,8 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::source::{IS_UTF_16, is_utf_16};
 use crate::options::Options;
+use crate::text::{IS_UTF_16, is_utf_16};
 
 /// The two hashes by which a list can name a build.
 pub(super) struct Hashes {
