@@ -3,7 +3,7 @@
 use rocclr_core::compiler::{CompileError, Input, InputKind};
 use rocclr_core::elfio::printable;
 use rocclr_core::text::without_byte_order_mark;
-use rocclr_ir::{Settings, Tool, Translating, Translator};
+use rocclr_ir::{Ir, Settings, Tool, Translating, Translator};
 
 use crate::Error;
 use crate::bif::Bif;
@@ -37,7 +37,7 @@ impl Translator for Hsail {
         &self,
         input: &Input,
         settings: Settings,
-    ) -> std::result::Result<String, CompileError> {
+    ) -> std::result::Result<Ir, CompileError> {
         let name = printable(&input.name);
         let lowered = match input.kind {
             InputKind::Amdil => {
@@ -60,7 +60,7 @@ impl Translator for Hsail {
 }
 
 /// Lowers a BRIG module, bare or in a BIF.
-fn finalize(bytes: &[u8], settings: Settings) -> Result<String> {
+fn finalize(bytes: &[u8], settings: Settings) -> Result<Ir> {
     if bytes.starts_with(brig::MAGIC) {
         return lower(&Brig::parse(bytes)?, &[], settings);
     }

@@ -109,6 +109,12 @@ impl Compiler for Lightning {
         Ok(self.toolchain()?.identity())
     }
 
+    fn prepare(&self, requests: usize) {
+        if let Ok(toolchain) = self.toolchain() {
+            toolchain.start_workers(requests);
+        }
+    }
+
     fn run(&self, request: &Request) -> Result<Response, CompileError> {
         build::run(self.toolchain()?, request)
     }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
+use bytes::Bytes;
 use rocclr_core::compiler::CompileError;
 
 use crate::bitcode::Module;
@@ -16,8 +17,8 @@ pub(crate) struct Libraries(HashMap<String, Library>);
 
 pub(crate) struct Library {
     pub(crate) name: String,
-    pub(crate) bytes: Arc<[u8]>,
-    module: OnceLock<Option<Module<Arc<[u8]>>>>,
+    pub(crate) bytes: Bytes,
+    module: OnceLock<Option<Module<Bytes>>>,
 }
 
 impl Libraries {
@@ -51,10 +52,10 @@ impl Libraries {
         Ok(files)
     }
 
-    pub(crate) fn new(files: Message) -> Self {
+    pub(crate) fn new(files: &[Bytes]) -> Self {
         let libraries = files.as_chunks().0.iter().map(|[name, bytes]| {
             let name = String::from_utf8_lossy(name).into_owned();
-            (name.clone(), Library { name, bytes: bytes[..].into(), module: OnceLock::new() })
+            (name.clone(), Library { name, bytes: bytes.clone(), module: OnceLock::new() })
         });
         Self(libraries.collect())
     }
@@ -81,7 +82,7 @@ fn stem(path: &Path) -> String {
 }
 
 impl Library {
-    pub(crate) fn module(&self) -> Option<&Module<Arc<[u8]>>> {
+    pub(crate) fn module(&self) -> Option<&Module<Bytes>> {
         self.module.get_or_init(|| Module::parse(self.bytes.clone())).as_ref()
     }
 }

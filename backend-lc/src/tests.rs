@@ -96,7 +96,7 @@ fn every_library_function_can_be_cut_out_and_damage_is_no_panic() {
     let lightning = Lightning::new();
     let (toolchain, installation) =
         (lightning.toolchain().unwrap(), lightning.installation().unwrap());
-    let libraries = toolchain.libraries(installation).unwrap();
+    let libraries = toolchain.libraries().unwrap();
     let libraries =
         libraries.select(Language::OpenCl1, TARGET, &[], installation.llvm_major()).libraries;
     for library in &libraries {

@@ -1,9 +1,10 @@
 //! One comgr: its workers, and the work that is done for it only once.
 
-use std::io;
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::{io, thread};
 
+use bytes::Bytes;
 use parking_lot::Mutex;
 use rocclr_core::compiler::{CompileError, Identity};
 use rocclr_core::store::Store;
@@ -22,7 +23,7 @@ const ATTEMPTS: usize = 4;
 const STORE_BYTES: u64 = 512 << 20;
 
 /// Changes with the layout of the stored entries.
-const STORE_FORMAT: u32 = 3;
+const STORE_FORMAT: u32 = 4;
 
 /// What an installed comgr is and can do.
 #[derive(Clone, Debug)]
@@ -131,17 +132,21 @@ impl Toolchain {
         Worker::spawn(&self.path, &self.settings, variables)
     }
 
+    fn worker_limit(&self) -> usize {
+        *self.worker_limit.get_or_init(|| self.settings.workers.unwrap_or_else(affordable_workers))
+    }
+
+    /// Starts workers ahead of need. If that fails, the build that needs one will say why.
+    pub(crate) fn start_workers(&self, count: usize) {
+        self.pool.fill(count.min(self.worker_limit()), || self.spawn(&[]).ok());
+    }
+
     /// Runs `work` with a worker of the pool.
     pub(crate) fn with_worker<T>(
         &self,
         work: impl Fn(&mut Worker) -> Result<T, Stop>,
     ) -> Result<T, CompileError> {
-        let limit = || {
-            *self
-                .worker_limit
-                .get_or_init(|| self.settings.workers.unwrap_or_else(affordable_workers))
-        };
-        let spawn = || self.spawn(&[]);
+        let (limit, spawn) = (|| self.worker_limit(), || self.spawn(&[]));
         for _ in 0..ATTEMPTS {
             match self.pool.lease(limit, spawn).map_err(Stop::from).and_then(|mut w| work(&mut w)) {
                 Ok(value) => return Ok(value),
@@ -157,7 +162,13 @@ impl Toolchain {
 
     pub(crate) fn installation(&self) -> Result<&Installation, CompileError> {
         self.installation.get(|| {
-            let facts = self.remembered("facts", || self.with_worker(ask_facts))?;
+            let facts = self.remembered("facts", || {
+                thread::scope(|scope| {
+                    // A new toolchain's first build will want these. It asks again if this fails.
+                    _ = thread::Builder::new().spawn_scoped(scope, || _ = self.libraries());
+                    self.with_worker(ask_facts)
+                })
+            })?;
             let mut facts = facts.iter().map(|part| String::from_utf8_lossy(part).into_owned());
             let [llvm_version, version @ ..] = [(); 3].map(|()| facts.next().unwrap_or_default());
             let isa_names = facts.filter_map(|isa| Some(processor(isa.split_once("--")?.1).into()));
@@ -176,7 +187,7 @@ impl Toolchain {
         })
     }
 
-    pub(crate) fn libraries(&self, installation: &Installation) -> Result<&Libraries, Stop> {
+    pub(crate) fn libraries(&self) -> Result<&Libraries, Stop> {
         self.libraries.get(|| {
             let files = self.remembered("libraries", || {
                 // comgr reads these when it starts, so the job needs a worker of its own.
@@ -184,10 +195,10 @@ impl Toolchain {
                     [("AMD_COMGR_SAVE_TEMPS", "1"), ("AMD_COMGR_EMIT_VERBOSE_LOGS", "1")];
                 let mut worker = self.spawn(&variables)?;
                 let mut session = Session::begin(&mut worker)?;
-                session.comgr_major = installation.version.0;
+                describe(&mut session)?;
                 Libraries::extract(&mut session)
             })?;
-            Ok(Libraries::new(files))
+            Ok(Libraries::new(&files))
         })
     }
 
@@ -196,14 +207,14 @@ impl Toolchain {
         &self,
         name: &str,
         make: impl FnOnce() -> Result<Message, E>,
-    ) -> Result<Message, E> {
-        if let Some(parts) = self.recall(name).and_then(|bytes| wire::receive(&mut &bytes[..]).ok())
+    ) -> Result<Vec<Bytes>, E> {
+        if let Some(stored) = self.recall(name).map(Bytes::from)
+            && let Ok(parts) = postcard::from_bytes::<Vec<&[u8]>>(&stored)
         {
-            return Ok(parts);
+            return Ok(parts.into_iter().map(|part| stored.slice_ref(part)).collect());
         }
-        let parts = make()?;
-        let mut bytes = Vec::new();
-        if wire::send(&mut bytes, &parts).is_ok() {
+        let parts: Vec<_> = make()?.into_iter().map(Bytes::from).collect();
+        if let Ok(bytes) = postcard::to_stdvec(&parts) {
             self.remember(name, &bytes);
         }
         Ok(parts)
@@ -227,15 +238,21 @@ impl Toolchain {
     }
 }
 
+/// What the worker says about comgr. The session learns how this comgr numbers its actions.
+fn describe(session: &mut Session) -> Result<Message, Stop> {
+    let facts = session.describe()?;
+    let Some(major @ (2 | 3)) = facts.first().and_then(|major| wire::decode(major)) else {
+        let reason = "only comgr 2 and 3 are supported; ROCCLR_COMGR can name one of those";
+        return Err(CompileError::Unavailable(reason.into()).into());
+    };
+    session.comgr_major = major;
+    Ok(facts)
+}
+
 /// LLVM's version, then what the worker says about comgr.
 fn ask_facts(worker: &mut Worker) -> Result<Message, Stop> {
     let mut session = Session::begin(worker)?;
-    let mut facts = session.describe()?;
-    if !matches!(facts.first().and_then(|major| wire::decode(major)), Some(2 | 3)) {
-        // Another major version may number its actions in another way.
-        let reason = "only comgr 2 and 3 are supported; ROCCLR_COMGR can name one of those";
-        return Err(CompileError::Unavailable(reason.into()).into());
-    }
+    let mut facts = describe(&mut session)?;
     let probe = b"__clang_major__ __clang_minor__ __clang_patchlevel__";
     let flags = ["-nogpulib", "-Xclang", "-E", "-Xclang", "-P"];
     let source = [Data::new(Kind::Source, "probe", probe)];

@@ -21,7 +21,8 @@ pub(crate) type ReadMemory = unsafe extern "C" fn(u64, *mut c_char, u64, *mut c_
 pub(crate) type PrintInstruction = unsafe extern "C" fn(*const c_char, *mut c_void);
 pub(crate) type PrintAddress = unsafe extern "C" fn(u64, *mut c_void);
 
-const RTLD_NOW: c_int = 2;
+/// Most of the functions that comgr and LLVM import are never called.
+const RTLD_LAZY: c_int = 1;
 
 unsafe extern "C" {
     fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
@@ -41,7 +42,7 @@ macro_rules! functions {
                 // SAFETY: the names are terminated, each symbol has the type that comgr's header
                 // gives it, and the library is never unloaded.
                 unsafe {
-                    let library = found(dlopen(path.as_ptr(), RTLD_NOW))?;
+                    let library = found(dlopen(path.as_ptr(), RTLD_LAZY))?;
                     Ok(Self {
                         $($name: std::mem::transmute::<
                             *mut c_void,

@@ -14,7 +14,7 @@ mod words;
 
 use rocclr_core::compiler::{CompileError, Input, InputKind};
 use rocclr_core::elfio::printable;
-use rocclr_ir::{Settings, Tool, Translating, Translator};
+use rocclr_ir::{Ir, Settings, Tool, Translating, Translator};
 pub use specialize::{SpecializeError, specialize};
 
 const SPIR_TRANSLATOR: Tool = Tool {
@@ -49,7 +49,7 @@ impl Translator for Spirv {
         format!("spirv {} {}", env!("CARGO_PKG_VERSION"), SPIR_TRANSLATOR.fingerprint())
     }
 
-    fn translate(&self, input: &Input, settings: Settings) -> Result<String, CompileError> {
+    fn translate(&self, input: &Input, settings: Settings) -> Result<Ir, CompileError> {
         let words = match input.kind {
             InputKind::Spir => words::from_bytes(&SPIR_TRANSLATOR.filter(&input.bytes)?),
             _ => words::from_bytes(&input.bytes),

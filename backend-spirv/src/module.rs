@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use rocclr_ir::{Linkage, Module, Settings, Value};
+use rocclr_ir::{Ir, Linkage, Module, Settings, Value};
 use spirv::{AddressingModel, BuiltIn, Decoration, FunctionParameterAttribute, MemoryModel, Op};
 
 use crate::error::{Error, Result, invalid, refused};
@@ -63,7 +63,7 @@ pub(crate) struct Context<'a> {
     constant_text: Cell<usize>,
 }
 
-pub(crate) fn translate(words: &[u32], settings: Settings) -> Result<String> {
+pub(crate) fn translate(words: &[u32], settings: Settings) -> Result<Ir> {
     let instructions = words::instructions(words)?;
     check_model(&instructions)?;
     let module = Module::new(settings);

@@ -224,7 +224,7 @@ impl<'a> CodeObject<'a> {
         Ok((symbol.address, descriptor))
     }
 
-    fn metadata_notes(&self) -> Result<Vec<&'a [u8]>> {
+    pub(crate) fn metadata_notes(&self) -> Result<Vec<&'a [u8]>> {
         let is_v2 = self.version == CodeObjectVersion::V2;
         self.notes(if is_v2 { NOTE_V2_METADATA } else { NOTE_METADATA })
     }

@@ -12,6 +12,7 @@ mod error;
 mod image;
 mod loadable;
 mod metadata;
+mod notes;
 mod occupancy;
 mod offloading;
 mod processor;
@@ -33,6 +34,7 @@ pub use metadata::{
     Access, AddressSpace, Argument, ArgumentKind, HiddenKind, KernelKind, KernelMetadata,
     MAX_KERNARG_BYTES, Metadata, PrintfFormat, Qualifiers,
 };
+pub use notes::join_metadata_notes;
 pub use occupancy::{Occupancy, OccupancyLimit};
 pub use processor::{AccumulationRegisters, Generation, Processor};
 pub use symbol::{Symbol, SymbolKind};

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::fmt::{self, Display, Write};
 
 use crate::module::symbol;
+use crate::text::{Definition, Role};
 use crate::types::Commas;
 use crate::{Linkage, Module, Sign, Space, Type, Value};
 
@@ -55,23 +56,24 @@ impl<'m> Function<'m> {
 
     /// Adds the function to its module. Control that reaches its end is undefined.
     pub fn finish(self, name: &str, linkage: Linkage, result: Type, always_inline: bool) {
-        let start = format!("{} {result}", linkage.keywords("hidden"));
-        self.define(name, &start, if always_inline { "alwaysinline" } else { "" });
+        let role = Role::Copied("define internal".into());
+        let end = if always_inline { "alwaysinline" } else { "" };
+        self.define(name, role, &linkage.keywords("hidden"), result, end);
     }
 
-    pub(crate) fn define(self, name: &str, start: &str, end: &str) {
+    pub(crate) fn define(self, name: &str, role: Role, keywords: &str, result: Type, end: &str) {
         let subnormals = match self.module.settings.flush_subnormals {
             true => r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#,
             false => "",
         };
-        let text = format!(
-            "define {start} {}({}) convergent nounwind {subnormals} {end} {{\n{}{}  unreachable\n}}\n",
+        let tail = format!(
+            " {result} {}({}) convergent nounwind {subnormals} {end} {{\n{}{}  unreachable\n}}\n",
             symbol(name),
             Commas(&self.parameters.borrow()),
             self.prologue.borrow(),
             self.body.borrow()
         );
-        self.module.define(name, text);
+        self.module.define(name, Definition { role, head: format!("define {keywords}"), tail });
     }
 
     /// Puts what `write` appends at the function's entry, where it dominates every use.

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::module::metadata;
+use crate::text::Role;
 use crate::types::Quoted;
 use crate::{Function, Geometry, Sign, Space, Type, Value};
 
@@ -159,7 +161,6 @@ impl Function<'_> {
 
     /// Adds the function to its module as a kernel.
     pub fn finish_kernel(self, kernel: &Kernel) {
-        let module = self.module;
         let required =
             kernel.required_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
         let (least, most) = required.map_or((1, kernel.max_work_group_size), |all| (all, all));
@@ -169,7 +170,7 @@ impl Function<'_> {
         let mut column = |key: &str, text: fn(&Parameter) -> String| {
             let quote = |parameter| format!("!{}", Quoted(text(parameter).as_bytes()));
             let items: Vec<String> = kernel.parameters.iter().map(quote).collect();
-            end += &format!(" !kernel_arg_{key} {}", module.metadata(&items));
+            end += &format!(" !kernel_arg_{key} {}", metadata(&items));
         };
         column("name", |parameter| parameter.name.clone());
         column("type", |parameter| parameter.type_name.clone());
@@ -182,14 +183,14 @@ impl Function<'_> {
         ];
         for (key, size) in sizes {
             if let Some(size) = size {
-                end += &format!(" !{key} {}", module.metadata(&size.map(|n| Value::i32(n as i32))));
+                end += &format!(" !{key} {}", metadata(&size.map(|n| Value::i32(n as i32))));
             }
         }
         if let Some((ty, sign)) = kernel.vector_hint {
             let hint =
                 [Value::undefined(ty), Value::i32((sign == Sign::Signed && !ty.is_float()).into())];
-            end += &format!(" !vec_type_hint {}", module.metadata(&hint));
+            end += &format!(" !vec_type_hint {}", metadata(&hint));
         }
-        self.define(&kernel.name, "protected amdgpu_kernel void", &end);
+        self.define(&kernel.name, Role::Kernel, "protected amdgpu_kernel", Type::Void, &end);
     }
 }

@@ -61,7 +61,10 @@ impl Function<'_> {
 
     /// An address some bytes further on.
     pub fn offset(&self, base: &Value, bytes: &Value) -> Value {
-        self.instruction(base.ty, format_args!("getelementptr i8, {base}, {bytes}"))
+        match &*bytes.text {
+            "0" => base.clone(),
+            _ => self.instruction(base.ty, format_args!("getelementptr i8, {base}, {bytes}")),
+        }
     }
 
     /// Reads memory.

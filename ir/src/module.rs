@@ -1,13 +1,14 @@
 //! A whole module: its types, variables, declarations and metadata.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 
 use rocclr_core::compiler::Request;
 
+use crate::text::{Definition, Role};
 use crate::types::{Commas, Quoted};
-use crate::{Space, Type, Value};
+use crate::{Ir, Space, Type, Value};
 
 /// LLVM 15's layout. Later versions add their newer address spaces to it as they read it.
 const DATA_LAYOUT: &str = "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-i64:64-\
@@ -37,7 +38,7 @@ impl From<&Request> for Settings {
             split_waves: libraries.wave64 && request.target.starts_with("gfx1"),
             code_object_version: libraries.code_object_version,
             correctly_rounded: libraries.correctly_rounded_sqrt,
-            flush_subnormals: request.compile_flags.iter().any(|it| it == "-cl-denorms-are-zero"),
+            flush_subnormals: libraries.flush_subnormals,
         }
     }
 }
@@ -92,10 +93,8 @@ pub struct Module {
 struct Parts {
     types: String,
     type_ids: HashMap<String, u32>,
-    definitions: String,
-    defined: HashSet<String>,
+    ir: Ir,
     declarations: BTreeMap<String, String>,
-    metadata: Vec<String>,
     printf_formats: Vec<String>,
 }
 
@@ -155,27 +154,38 @@ impl Module {
                     false => middle,
                 };
                 let first = initializer.unwrap_or_else(|| blank(ty)).text;
-                let keywords = linkage.keywords("protected");
+                let head = |keywords| format!("{start} = {keywords}");
+                let role = match (linkage, space) {
+                    (Linkage::Internal, Space::Local) => Role::Copied(head("internal".into())),
+                    // The linker gives all the copies one address.
+                    (Linkage::Internal, Space::Constant) if !by_host => {
+                        Role::Copied(head(Linkage::Shared.keywords("hidden")))
+                    }
+                    _ => Role::Unique,
+                };
+                let tail = format!(" {middle} {first}, align {align}\n");
                 self.define(
                     name,
-                    format!("{start} = {keywords} {middle} {first}, align {align}\n"),
+                    Definition { role, head: head(linkage.keywords("protected")), tail },
                 );
             }
         }
         address
     }
 
-    /// Adds the definition of a function, given as IR text, unless the module has it already.
+    /// Adds an internal function, given as IR text, unless the module has it already. The text may
+    /// refer only to what it holds itself and to intrinsics.
     pub fn define_once(&self, name: &str, text: &str) {
-        if !self.parts.borrow().defined.contains(name) {
-            self.define(name, text);
+        if !self.parts.borrow().ir.places.contains_key(&symbol(name)) {
+            let role = Role::Copied(String::new());
+            self.define(name, Definition { role, head: String::new(), tail: text.into() });
         }
     }
 
-    pub(crate) fn define(&self, name: &str, text: impl AsRef<str>) {
-        let mut parts = self.parts.borrow_mut();
-        parts.defined.insert(name.to_owned());
-        parts.definitions += text.as_ref();
+    pub(crate) fn define(&self, name: &str, definition: Definition) {
+        let ir = &mut self.parts.borrow_mut().ir;
+        ir.places.insert(symbol(name), ir.definitions.len());
+        ir.definitions.push(definition);
     }
 
     /// Declares a function, unless the module defines it.
@@ -197,13 +207,6 @@ impl Module {
         }
     }
 
-    /// Adds a metadata node and gives the reference to it.
-    pub fn metadata(&self, items: &[impl Display]) -> String {
-        let metadata = &mut self.parts.borrow_mut().metadata;
-        metadata.push(format!("!{{{}}}", Commas(items)));
-        format!("!{}", metadata.len() - 1)
-    }
-
     /// Adds a format to the table from which the host decodes the printf buffer.
     pub fn printf_format(&self, id: u32, argument_sizes: &[u32], format: &[u8]) {
         let sizes: String = argument_sizes.iter().map(|size| format!("{size}:")).collect();
@@ -216,32 +219,31 @@ impl Module {
                 _ => record.push(byte),
             }
         }
-        let node = self.metadata(&[format!("!{}", Quoted(&record))]);
+        let node = metadata(&[format!("!{}", Quoted(&record))]);
         self.parts.borrow_mut().printf_formats.push(node);
     }
 
-    /// Gives the module's text.
-    pub fn finish(self) -> String {
+    /// Ends the module.
+    pub fn finish(self) -> Ir {
+        let Parts { types, ir, declarations, printf_formats, .. } = self.parts.into_inner();
         let version = u32::from(self.settings.code_object_version) * 100;
-        let flag = format!("i32 1, !\"amdhsa_code_object_version\", i32 {version}");
-        let (flags, language) = (self.metadata(&[flag]), self.metadata(&["i32 2, i32 0"]));
-        let parts = self.parts.into_inner();
-        let mut text = format!(
-            "target datalayout = \"{DATA_LAYOUT}\"\ntarget triple = \"amdgcn-amd-amdhsa\"\n{}{}",
-            parts.types, parts.definitions
+        let mut common = format!(
+            "target datalayout = \"{DATA_LAYOUT}\"\ntarget triple = \"amdgcn-amd-amdhsa\"\n{types}\
+             !llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 {version}}}\n\
+             !opencl.ocl.version = !{{!1}}\n!1 = !{{i32 2, i32 0}}\n"
         );
-        let needed = parts.declarations.iter().filter(|(name, _)| !parts.defined.contains(*name));
-        text.extend(needed.map(|(_, declaration)| declaration.as_str()));
-        text += &format!("!llvm.module.flags = !{{{flags}}}\n");
-        text += &format!("!opencl.ocl.version = !{{{language}}}\n");
-        if !parts.printf_formats.is_empty() {
-            text += &format!("!llvm.printf.fmts = !{{{}}}\n", Commas(&parts.printf_formats));
+        let needed = declarations.iter().filter(|(name, _)| !ir.places.contains_key(&symbol(name)));
+        common.extend(needed.map(|(_, declaration)| declaration.as_str()));
+        for (id, node) in (2..).zip(printf_formats) {
+            common += &format!("!llvm.printf.fmts = !{{!{id}}}\n!{id} = {node}\n");
         }
-        text.extend(
-            parts.metadata.iter().enumerate().map(|(id, node)| format!("!{id} = {node}\n")),
-        );
-        text
+        Ir { common, ..ir }
     }
+}
+
+/// A metadata node.
+pub(crate) fn metadata(items: &[impl Display]) -> String {
+    format!("!{{{}}}", Commas(items))
 }
 
 pub(crate) fn symbol(name: &str) -> String {

@@ -1,14 +1,20 @@
 //! Puts a translator in front of a compiler.
 
 use std::sync::Arc;
+use std::{panic, thread};
 
 use rocclr_core::compiler::{
-    CompileError, Compiler, Identity, Input, InputKind, Request, Response,
+    CompileError, Compiler, Goal, Identity, Input, InputKind, Request, Response,
 };
+use rocclr_core::elfio::join_metadata_notes;
 
-use crate::Settings;
+use crate::text::part_count;
+use crate::{Ir, Settings};
 
-/// Turns some kinds of input into LLVM IR text.
+/// About how many times larger the IR is than what it is translated from.
+const EXPANSION: usize = 2;
+
+/// Turns some kinds of input into LLVM IR.
 pub trait Translator: Send + Sync {
     /// The kinds that it takes.
     const KINDS: &'static [InputKind];
@@ -17,7 +23,7 @@ pub trait Translator: Send + Sync {
     fn fingerprint(&self) -> String;
 
     /// Translates an input of one of its kinds.
-    fn translate(&self, input: &Input, settings: Settings) -> Result<String, CompileError>;
+    fn translate(&self, input: &Input, settings: Settings) -> Result<Ir, CompileError>;
 }
 
 /// A compiler that translates what it can and hands everything on to another.
@@ -40,16 +46,64 @@ impl<T: Translator> Compiler for Translating<T> {
         Ok(identity)
     }
 
+    fn prepare(&self, requests: usize) {
+        self.compiler.prepare(requests);
+    }
+
     fn run(&self, request: &Request) -> Result<Response, CompileError> {
         let ours = |input: &Input| T::KINDS.contains(&input.kind);
         if !request.inputs.iter().any(ours) {
             return self.compiler.run(request);
         }
+        // A dump must show the code that the program has, as one module.
+        let may_split = request.inputs.len() == 1
+            && request.goal == Goal::Executable
+            && request.keep.is_empty();
         let mut translated = request.clone();
         for input in translated.inputs.iter_mut().filter(|input| ours(input)) {
-            input.bytes = self.translator.translate(input, request.into())?.into_bytes();
-            input.kind = InputKind::LlvmIr;
+            self.prepare(if may_split { part_count(input.bytes.len() * EXPANSION) } else { 1 });
+            let ir = self.translator.translate(input, request.into())?;
+            if may_split && let parts @ [_, ..] = &ir.parts()[..] {
+                let name = std::mem::take(&mut input.name);
+                return self.build_parts(
+                    &Request { inputs: Vec::new(), ..translated },
+                    &name,
+                    parts,
+                );
+            }
+            (input.kind, input.bytes) = (InputKind::LlvmIr, ir.text().into_bytes());
         }
         self.compiler.run(&translated)
+    }
+}
+
+impl<T: Translator> Translating<T> {
+    /// Builds the parts at the same time, as far as the compiler allows, and links them.
+    fn build_parts(
+        &self,
+        blank: &Request,
+        name: &str,
+        parts: &[String],
+    ) -> Result<Response, CompileError> {
+        let input = |kind, bytes| Input { name: name.into(), kind, bytes };
+        let run = |goal, inputs| self.compiler.run(&Request { goal, inputs, ..blank.clone() });
+        let build =
+            |part: &str| run(Goal::Relocatable, vec![input(InputKind::LlvmIr, part.into())]);
+        let built: Vec<_> = thread::scope(|scope| {
+            let start =
+                |part| (part, thread::Builder::new().spawn_scoped(scope, move || build(part)));
+            let started: Vec<_> = parts.iter().map(String::as_str).map(start).collect();
+            let ended = started.into_iter().map(|(part, thread)| match thread {
+                Ok(thread) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
+                Err(_) => build(part),
+            });
+            ended.collect::<Result<_, _>>()
+        })?;
+        let log: String = built.iter().map(|part| part.log.as_str()).collect();
+        let objects = built.into_iter().map(|part| input(InputKind::Relocatable, part.output));
+        let mut linked = run(Goal::Executable, objects.collect())?;
+        join_metadata_notes(&mut linked.output)
+            .map_err(|why| CompileError::Rejected { log: format!("{log}error: {why}\n") })?;
+        Ok(Response { log: log + &linked.log, ..linked })
     }
 }

@@ -13,6 +13,9 @@ pub trait Compiler: Send + Sync {
     /// Says which toolchain this is, without starting it.
     fn identity(&self) -> Result<Identity, CompileError>;
 
+    /// Says that so many requests will soon come at once, so that it can start up meanwhile.
+    fn prepare(&self, _requests: usize) {}
+
     /// Carries out one request.
     fn run(&self, request: &Request) -> Result<Response, CompileError>;
 }
@@ -125,6 +128,8 @@ pub struct DeviceLibraries {
     pub finite_only: bool,
     /// Accuracy may be traded for speed.
     pub unsafe_math: bool,
+    /// Single-precision subnormals count as zero.
+    pub flush_subnormals: bool,
     /// Waves have 64 lanes.
     pub wave64: bool,
     /// The code object version, which fixes where hidden arguments are.

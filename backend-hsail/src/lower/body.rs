@@ -1,14 +1,12 @@
 //! The code of one kernel or function: its registers, variables and operands.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 
 use rocclr_ir::{Function, Label, Linkage, Sign, Space, Type, Value};
 
+use super::registers::Registers;
 use super::{ModuleScope, Place, global, within_limit};
-use crate::brig::{
-    Control, Executable, Id, Instruction, Opcode, Operand, Register, Segment, Statement,
-};
+use crate::brig::{Control, Executable, Id, Instruction, Opcode, Operand, Segment, Statement};
 use crate::bytes::little_endian;
 use crate::error::{Result, malformed, unsupported};
 
@@ -21,7 +19,7 @@ pub(super) struct Body<'a> {
     pub(super) variables: HashMap<Id, Value>,
     pub(super) kernel_arguments: Value,
     pub(super) module_privates: Value,
-    registers: RefCell<HashMap<Register, Value>>,
+    pub(super) registers: Registers,
 }
 
 impl<'a> Body<'a> {
@@ -32,7 +30,7 @@ impl<'a> Body<'a> {
             variables: HashMap::new(),
             kernel_arguments: Value::undefined(PRIVATE),
             module_privates: Value::undefined(PRIVATE),
-            registers: RefCell::default(),
+            registers: Registers::default(),
         }
     }
 
@@ -57,7 +55,11 @@ impl<'a> Body<'a> {
     pub(super) fn code(&mut self, executable: &Executable<'_>) -> Result<()> {
         for statement in &executable.body {
             match statement {
-                Statement::Label(id) => self.f.block(Label(*id)),
+                Statement::Label(id) => {
+                    self.registers.store(&self.f);
+                    self.registers.forget();
+                    self.f.block(Label(*id));
+                }
                 Statement::Variable(variable) => {
                     let address = match variable.segment {
                         Segment::Private => {
@@ -146,11 +148,6 @@ impl<'a> Body<'a> {
         }
     }
 
-    fn slot(&self, register: Register) -> Value {
-        let allocate = || self.f.allocate(Type::int(register.bits), 16);
-        self.registers.borrow_mut().entry(register).or_insert_with(allocate).clone()
-    }
-
     pub(super) fn constant(&self, operand: &Operand<'_>) -> Result<u128> {
         match operand {
             Operand::Constant(bytes) => Ok(little_endian(bytes)),
@@ -163,7 +160,7 @@ impl<'a> Body<'a> {
     pub(super) fn read(&self, operand: &Operand<'_>, ty: Type) -> Result<Value> {
         let bits = match operand {
             Operand::Register(register) => {
-                let whole = self.f.load(Type::int(register.bits), &self.slot(*register), 16);
+                let whole = self.registers.read(&self.f, *register);
                 self.f.resize(&whole, ty.as_bits(), Sign::Unsigned)
             }
             constant if ty == Type::BOOL => Value::bits(ty, (self.constant(constant)? != 0).into()),
@@ -198,11 +195,7 @@ impl<'a> Body<'a> {
             return Err(malformed("a destination is not a register"));
         };
         let bits = self.f.reinterpret(value, value.ty.as_bits());
-        self.f.store(
-            &self.f.resize(&bits, Type::int(register.bits), sign),
-            &self.slot(*register),
-            16,
-        );
+        self.registers.write(*register, self.f.resize(&bits, Type::int(register.bits), sign));
         Ok(())
     }
 

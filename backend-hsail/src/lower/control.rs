@@ -20,6 +20,9 @@ impl Body<'_> {
     pub(super) fn control(&self, it: &Instruction<'_>) -> Result<()> {
         let f = &self.f;
         let first = |index| directives(it, index)?.first().copied().ok_or_else(|| wrong_form(it));
+        if matches!(it.opcode, Br | Cbr | Sbr) {
+            self.registers.store(f);
+        }
         match it.opcode {
             Br => f.jump(Label(first(0)?)),
             Cbr => {

@@ -1,8 +1,7 @@
 //! Lowers a BRIG module to LLVM IR.
 //!
-//! Registers become private variables, which LLVM turns back into values. A function takes the
-//! address of the kernel's arguments, the address of the module's private variables, and the
-//! addresses of its own result and arguments.
+//! A function takes the address of the kernel's arguments, the address of the module's private
+//! variables, and the addresses of its own result and arguments.
 
 mod arithmetic;
 mod bits;
@@ -13,10 +12,11 @@ mod float;
 mod image;
 mod kernel;
 mod memory;
+mod registers;
 
 use std::collections::HashMap;
 
-use rocclr_ir::{Linkage, Module, Settings, Space, Type, Value};
+use rocclr_ir::{Ir, Linkage, Module, Settings, Space, Type, Value};
 
 use crate::brig::{Brig, Executable, Id, Operand, Segment, Variable};
 use crate::error::{Result, malformed, unsupported};
@@ -26,7 +26,7 @@ use body::Body;
 const MAX_SIZE: u32 = 1 << 30;
 
 /// Lowers a module. `stored` is the metadata that its container holds.
-pub(crate) fn lower(brig: &Brig<'_>, stored: &[Metadata], settings: Settings) -> Result<String> {
+pub(crate) fn lower(brig: &Brig<'_>, stored: &[Metadata], settings: Settings) -> Result<Ir> {
     if !brig.large_model {
         return Err(unsupported("the small machine model, with its 32-bit addresses,"));
     }

@@ -21,5 +21,5 @@ fn part<'a>(legacy: &'a Legacy, label: &str) -> &'a [u8] {
 
 fn lower(kind: InputKind, bytes: impl AsRef<[u8]>) -> Result<String, CompileError> {
     let input = Input { name: "input".into(), kind, bytes: bytes.as_ref().into() };
-    Hsail.translate(&input, (&Request::default()).into())
+    Hsail.translate(&input, (&Request::default()).into()).map(|ir| ir.text())
 }

@@ -20,6 +20,8 @@ use rocclr_core::elfio::Target;
 
 pub(crate) use hip::Hip;
 
+use opencl::STOP_AT_BITCODE;
+
 use crate::comgr::{Action, Data, KEEP_FUNCTIONS, Kind, Language, Session, Stop};
 use crate::libraries::Selection;
 use crate::toolchain::{Installation, Toolchain};
@@ -131,11 +133,11 @@ impl<'a> Build<'a> {
             list.push((&input.name[..], if bytes.is_empty() { b"\n".to_vec() } else { bytes }));
         }
         if !modules.is_empty() {
+            let name = if let [(only, _)] = modules[..] { only } else { LINKED };
             let linked = self.link_modules(&modules)?;
             if request.goal == Goal::Bitcode {
-                return Ok(linked);
+                return self.completed(linked);
             }
-            let name = if let [(only, _)] = modules[..] { only } else { LINKED };
             objects.push((name, self.generate(name, &linked)?));
         }
         if request.goal == Goal::Relocatable {
@@ -162,15 +164,31 @@ impl<'a> Build<'a> {
 
     /// Even one module is linked, which drops what it does not use and its temporary name.
     fn link_modules(&mut self, modules: &[(&str, Vec<u8>)]) -> Result<Vec<u8>, Stop> {
-        let mut linked =
-            self.link(modules).map_err(|stop| self.with_line_numbers(stop, modules))?;
-        if self.request.inputs.iter().any(|input| input.kind == InputKind::LlvmIr)
-            && let Some(whole) = self.add_libraries(&linked, &self.flags_for_libraries(), &[])?
-        {
-            linked = self.link(&[(LINKED, whole)])?;
+        if self.has_ir() {
+            self.prepare_libraries()?;
         }
-        self.keep(Intermediate::LinkedBitcode, |_| Ok(linked.clone()))?;
-        Ok(linked)
+        self.link(modules).map_err(|stop| self.with_line_numbers(stop, modules))
+    }
+
+    /// Sources get their library functions as they are compiled, but IR may lack some.
+    fn has_ir(&self) -> bool {
+        self.request.inputs.iter().any(|input| input.kind == InputKind::LlvmIr)
+    }
+
+    fn lacks_libraries(&self, module: &[u8]) -> Result<bool, Stop> {
+        let libraries = || self.libraries(Language::OpenCl1, &self.flags_for_libraries());
+        Ok(self.has_ir() && !libraries()?.is_linked_into(module))
+    }
+
+    /// The module with its library functions.
+    fn completed(&mut self, mut module: Vec<u8>) -> Result<Vec<u8>, Stop> {
+        if self.lacks_libraries(&module)? {
+            let whole =
+                self.link_libraries(&module, &self.flags_for_libraries(), &STOP_AT_BITCODE)?;
+            module = self.link(&[(LINKED, whole)])?;
+        }
+        self.keep(Intermediate::LinkedBitcode, |_| Ok(module.clone()))?;
+        Ok(module)
     }
 
     /// comgr's linker does not say where IR text is wrong, but clang does.
@@ -191,16 +209,24 @@ impl<'a> Build<'a> {
     }
 
     fn generate(&mut self, name: &str, module: &[u8]) -> Result<Vec<u8>, Stop> {
-        let run = |build: &mut Self, extra: &[&str]| {
+        if self.request.keep.contains(&Intermediate::LinkedBitcode) {
+            self.completed(module.to_vec())?;
+        }
+        let lacks_libraries = self.lacks_libraries(module)?;
+        let run = |build: &mut Self, form: &str| {
             // Newer releases of comgr drop every function that no kernel reaches, asked or not.
             let mut flags: Vec<_> = strings(&["-mllvm", KEEP_FUNCTIONS]).collect();
             flags.extend_from_slice(&build.request.codegen_flags);
-            flags.extend(strings(&["-nogpulib", "-Qunused-arguments"]).chain(strings(extra)));
+            flags.extend(strings(&["-nogpulib", "-Qunused-arguments", "-Xclang", form]));
+            if lacks_libraries {
+                // One run of clang then links them and goes on to machine code.
+                return build.link_libraries(module, &build.flags_for_libraries(), &flags);
+            }
             let input = [Data::new(Kind::Bitcode, name, module)];
             build.session.act(Action::Generate, Language::None, &flags, &input)
         };
-        let object = run(self, &[])?;
-        self.keep(Intermediate::Assembly, |build| run(build, &["-S"]))?;
+        let object = run(self, "-emit-obj")?;
+        self.keep(Intermediate::Assembly, |build| run(build, "-S"))?;
         Ok(object)
     }
 
@@ -232,7 +258,7 @@ impl<'a> Build<'a> {
     }
 
     fn libraries(&self, language: Language, flags: &[String]) -> Result<Selection<'a>, Stop> {
-        let all = self.toolchain.libraries(self.installation)?;
+        let all = self.toolchain.libraries()?;
         Ok(all.select(language, &self.request.target, flags, self.installation.llvm_major()))
     }
 

@@ -15,16 +15,14 @@ const FIRST_LLVM_TO_LINK_LATE: u32 = 19;
 /// It silently drops each `printf` that it meets with opaque pointers, which are its default.
 const LLVM_THAT_LOSES_PRINTF: u32 = 15;
 
-/// For a module that records its version already. A second record would come first.
-const UNVERSIONED: [&str; 2] = ["-Xclang", "-mcode-object-version=none"];
+/// Makes a run of clang that links libraries do nothing else.
+pub(super) const STOP_AT_BITCODE: [&str; 5] =
+    ["-w", "-Xclang", "-disable-llvm-passes", "-Xclang", "-no-emit-llvm-uselists"];
 
 impl Build<'_> {
     pub(super) fn compile_opencl(&mut self, input: &Input) -> Result<Vec<u8>, Stop> {
         let given = &self.request.compile_flags;
-        // A new worker is still loading comgr, so this is free.
-        if let Some(largest) = self.libraries(Language::OpenCl1, given)?.libraries.first() {
-            largest.module();
-        }
+        self.prepare_libraries()?;
         let language = language(given);
         let text = named(&input.name, &input.bytes);
         let source = Data::new(Kind::Source, &input.name, &text);
@@ -46,15 +44,20 @@ impl Build<'_> {
                 files.push(Data::new(Kind::PrecompiledHeader, "opencl-c.pch", &precompiled));
             }
         }
+        // The module records its version already, and a second record would come first.
+        let only_link = [&STOP_AT_BITCODE[..], &["-Xclang", "-mcode-object-version=none"]].concat();
         let module = match self.compile_with_likely_libraries(input, &flags, &files)? {
             Some(module) => module,
             None if self.installation.llvm_major() == LLVM_THAT_LOSES_PRINTF => {
                 let module = self.compile_with_typed_pointers(input, &flags, &files)?;
-                self.link_libraries(&module, given, &UNVERSIONED)?
+                self.link_libraries(&module, given, &only_link)?
             }
             None => {
                 let module = self.compile(language, input, &flags, &files)?;
-                self.add_libraries(&module, given, &UNVERSIONED)?.unwrap_or(module)
+                match self.libraries(language, given)?.is_linked_into(&module) {
+                    true => module,
+                    false => self.link_libraries(&module, given, &only_link)?,
+                }
             }
         };
         self.keep_preprocessed(language, input, &flags, source)?;
@@ -111,35 +114,29 @@ impl Build<'_> {
         Ok(None)
     }
 
-    /// Links the library functions that `module` lacks, if it lacks any.
-    pub(super) fn add_libraries(
-        &mut self,
-        module: &[u8],
-        given: &[String],
-        extra: &[&str],
-    ) -> Result<Option<Vec<u8>>, Stop> {
-        if self.libraries(Language::OpenCl1, given)?.is_linked_into(module) {
-            return Ok(None);
+    /// Reads the largest library. That is free while a new worker is still loading comgr.
+    pub(super) fn prepare_libraries(&self) -> Result<(), Stop> {
+        if let Some(largest) = self.libraries(Language::OpenCl1, &[])?.libraries.first() {
+            largest.module();
         }
-        self.link_libraries(module, given, extra).map(Some)
+        Ok(())
     }
 
     /// AMD's runtime has clang link them after optimising the source, when the functions are known.
     /// Clang gives them attributes that depend on the language's flags, so the link here is made
     /// by compiling an empty source with the same flags.
-    fn link_libraries(
+    pub(super) fn link_libraries(
         &mut self,
         module: &[u8],
         given: &[String],
-        extra: &[&str],
+        extra: &[impl AsRef<str>],
     ) -> Result<Vec<u8>, Stop> {
         let libraries = self.libraries(Language::OpenCl1, given)?;
-        let wanted = flag_groups(given).filter(|group| !includes_a_file(&group[0]));
+        let all: Vec<_> =
+            extra.iter().map(|flag| flag.as_ref().into()).chain(given.to_vec()).collect();
+        let wanted = flag_groups(&all).filter(|group| !includes_a_file(&group[0]));
         let mut flags: Vec<_> = wanted.flatten().cloned().collect();
-        flags.extend(
-            strings(&["-nogpulib", "-g0", "-w", "-Qunused-arguments"]).chain(strings(extra)),
-        );
-        flags.extend(for_frontend("-disable-llvm-passes", "-no-emit-llvm-uselists"));
+        flags.extend(strings(&["-nogpulib", "-g0", "-Qunused-arguments"]));
         flags.extend(for_frontend(
             "-mlink-bitcode-file",
             self.session.scratch.write(LINKED, module)?,
@@ -159,12 +156,11 @@ impl Build<'_> {
             (wanted.correctly_rounded_sqrt, "-cl-fp32-correctly-rounded-divide-sqrt"),
             (wanted.finite_only, "-cl-finite-math-only"),
             (wanted.unsafe_math, "-cl-unsafe-math-optimizations"),
+            (wanted.flush_subnormals, "-cl-denorms-are-zero"),
             (wanted.wave64, "-mwavefrontsize64"),
         ];
         let shared = flag_groups(&self.request.codegen_flags).filter_map(|group| match group {
-            [flag] if ["-O", "-m", "-cl-denorms"].iter().any(|start| flag.starts_with(start)) => {
-                Some(flag)
-            }
+            [flag] if flag.starts_with("-O") || flag.starts_with("-m") => Some(flag),
             _ => None,
         });
         let mut flags: Vec<_> = shared.cloned().collect();

@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::ops::{Deref, DerefMut};
 use std::{fs, io, process, thread};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::Worker;
 
@@ -31,16 +31,28 @@ pub(crate) struct Lease<'a> {
 }
 
 impl Pool {
+    fn own_state(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock();
+        if state.owner != process::id() {
+            *state = State { owner: process::id(), ..State::default() };
+        }
+        state
+    }
+
+    /// Adds idle workers until there are `count` in all.
+    pub(crate) fn fill(&self, count: usize, spawn: impl Fn() -> Option<Worker>) {
+        let mut state = self.own_state();
+        let lacking = state.lent + state.idle.len()..count;
+        state.idle.extend(lacking.map_while(|_| spawn()));
+    }
+
     /// Waits until fewer than `limit` workers are busy. `limit` is not asked while none is.
     pub(crate) fn lease(
         &self,
         limit: impl Fn() -> usize,
         spawn: impl FnOnce() -> io::Result<Worker>,
     ) -> io::Result<Lease<'_>> {
-        let mut state = self.state.lock();
-        if state.owner != process::id() {
-            *state = State { owner: process::id(), ..State::default() };
-        }
+        let mut state = self.own_state();
         self.returned.wait_while(&mut state, |state| state.lent > 0 && state.lent >= limit());
         state.lent += 1;
         state.idle.retain_mut(Worker::is_running);

@@ -20,8 +20,9 @@ const RETIRE_ABOVE_BYTES: u64 = 512 << 20;
 /// LLVM keeps a list of every file that it has written, and searches it for each new one.
 const RETIRE_AFTER_BUILDS: u32 = 256;
 
-/// Stops the heap from being handed back after each action, only to be faulted in again.
-const ALLOCATOR_TUNING: &str = "glibc.malloc.top_pad=4194304:\
+/// Stops the heap from being handed back after each action, only to be faulted in again, and
+/// asks for huge pages.
+const ALLOCATOR_TUNING: &str = "glibc.malloc.top_pad=4194304:glibc.malloc.hugetlb=1:\
     glibc.malloc.trim_threshold=134217728:glibc.malloc.mmap_threshold=16777216";
 
 /// Why a call gave no answer.

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::words::Instruction;
 
 /// The error that OpenCL allows a single-precision division, in units of the last place.
-const DIVISION_ERROR: &str = "float 2.5";
+const DIVISION_ERROR: &str = "!{float 2.5}";
 
 fn binary_operation(op: Op) -> Option<&'static str> {
     Some(match op {
@@ -129,12 +129,10 @@ impl Body<'_> {
     }
 
     fn divide(&self, a: &Value, b: &Value) -> Value {
-        let module = self.f.module;
-        if a.ty.element() != Type::F32 || module.settings.correctly_rounded {
+        if a.ty.element() != Type::F32 || self.f.module.settings.correctly_rounded {
             return self.f.binary("fdiv", a, b);
         }
-        let error = module.metadata(&[DIVISION_ERROR]);
-        self.f.instruction(a.ty, format_args!("fdiv {a}, {}, !fpmath {error}", b.text))
+        self.f.instruction(a.ty, format_args!("fdiv {a}, {}, !fpmath {DIVISION_ERROR}", b.text))
     }
 
     /// A `Mod` has the sign of its divisor.

@@ -18,7 +18,7 @@ fn assemble(text: &str) -> Vec<u8> {
 
 fn translate(kind: InputKind, bytes: &[u8]) -> Result<String, CompileError> {
     let input = Input { name: "input".into(), kind, bytes: bytes.into() };
-    Spirv.translate(&input, (&Request::default()).into())
+    Spirv.translate(&input, (&Request::default()).into()).map(|ir| ir.text())
 }
 
 #[test]

@@ -25,9 +25,28 @@ pub(crate) fn decode(note: &[u8]) -> Result<Metadata<'_>> {
     })
 }
 
+fn kernel_list(note: &[u8]) -> Result<Reader<'_>> {
+    Reader(note).value_of(b"amdhsa.kernels")?.ok_or_else(|| missing("amdhsa.kernels"))
+}
+
+/// The first note, with the kernels of all.
+pub(crate) fn join(notes: &[&[u8]]) -> Result<Vec<u8>> {
+    const LONG_LIST: u8 = 0xdd;
+    let (mut count, mut kernels, mut around) = (0, Vec::new(), None);
+    for note in notes {
+        let mut items = kernel_list(note)?;
+        let (before, mut after) = (&note[..note.len() - items.0.len()], items);
+        after.skip()?;
+        count += items.list_length()?;
+        kernels.extend_from_slice(&items.0[..items.0.len() - after.0.len()]);
+        around.get_or_insert((before, after.0));
+    }
+    let (before, after) = around.unwrap_or_default();
+    Ok([before, &[LONG_LIST], &(count as u32).to_be_bytes(), &kernels, after].concat())
+}
+
 pub(crate) fn find_kernel<'a>(note: &'a [u8], name: &str) -> Result<Option<KernelMetadata<'a>>> {
-    let kernels = Reader(note).value_of(b"amdhsa.kernels")?;
-    let mut reader = kernels.ok_or_else(|| missing("amdhsa.kernels"))?;
+    let mut reader = kernel_list(note)?;
     for index in 0..reader.list_length()? {
         let mut start = reader;
         let mut is_wanted = false;

@@ -162,6 +162,7 @@ impl<'a> Flags<'a> {
             correctly_rounded_sqrt: self.options.correctly_rounded_divide_sqrt(),
             finite_only: math.contains(Math::FINITE_ONLY),
             unsafe_math: math.contains(Math::UNSAFE),
+            flush_subnormals: math.contains(Math::DENORMS_ARE_ZERO),
             wave64: self.wave64 || self.clang.iter().any(|flag| flag == "-mwavefrontsize64"),
             code_object_version: self.version(),
         }

@@ -1,5 +1,7 @@
 //! SPIR-V and SPIR, built and run.
 
+mod parts;
+
 use rocclr::elfio::Qualifiers;
 use rocclr::image::{ChannelOrder, ChannelType, ImageFormat, ImageShape};
 use rocclr::program::{Binary, Linked};
@@ -122,6 +124,21 @@ fn spirv_and_opencl_call_each_other() {
         let out = bench.zeros::<i32>(1);
         bench.run("test", 1, args![out]);
         assert_eq!(bench.read(&out), [42]);
+    }
+}
+
+#[test]
+fn subnormals_are_flushed_on_request_in_a_build_and_in_a_compile() {
+    let module = to_spirv("kernel void test(global float *x) { x[0] *= x[1]; }", "");
+    let (toolchain, gpu) = (rocclr::toolchain(), rocclr::default_gpu().unwrap());
+    for (options, wanted) in [("", f32::MIN_POSITIVE / 2.0), ("-cl-denorms-are-zero", 0.0)] {
+        let object = toolchain.compile(binary(module.clone()), &gpu.target(), options).unwrap();
+        for program in [Program::from(binary(module.clone())), object.into()] {
+            let bench = Bench::new(gpu.clone(), program, options);
+            let x = bench.stream.upload(&[f32::MIN_POSITIVE, 0.5]).unwrap();
+            bench.run("test", 1, args![x]);
+            assert_eq!(bench.read(&x)[0], wanted, "{options}");
+        }
     }
 }
 
