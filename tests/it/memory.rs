@@ -1,8 +1,8 @@
 //! Copies, fills and views.
 
-use rocclr::Pitched;
+use rocclr::{Grid, Pitched, args};
 
-use crate::support::gpus;
+use crate::support::{gpus, opencl};
 
 #[test]
 fn views_copy_and_fill_their_own_part() {
@@ -68,5 +68,33 @@ fn jobs_that_threads_share_leave_no_seam() {
         assert!(stream.download(&to).unwrap() == [&numbers[..], &[0]].concat());
         stream.fill(&to.slice(0..count).unwrap(), &[1, 2, 3]).unwrap();
         assert!(stream.download(&to).unwrap() == [[1, 2, 3].repeat(count / 3), vec![0]].concat());
+    }
+}
+
+#[test]
+fn lanes_that_compare_and_swap_one_word_take_turns() {
+    let source = "kernel void test(global uint *word, global uint *values) {
+        uint id = get_global_id(0);
+        values[id] = atomic_cmpxchg(word, values[id], id + 1);
+    }";
+    let mut random = fastrand::Rng::with_seed(3);
+    for bench in opencl(source, "") {
+        for _ in 0..50 {
+            // Lane n writes n + 1, so each expects the first value or that of a lane near it.
+            let expected: Vec<_> =
+                (0..64u32).map(|id| id.saturating_sub(random.u32(..3))).collect();
+            let (word, values) = (bench.zeros::<u32>(1), bench.stream.upload(&expected).unwrap());
+            bench.run("test", Grid::blocks(1, 64), args![word, values]);
+            let found = bench.read(&values);
+            let winners: Vec<_> = (0..64).filter(|&id| found[id] == expected[id]).collect();
+            let history: Vec<_> =
+                [0].into_iter().chain(winners.iter().map(|&id| id as u32 + 1)).collect();
+            assert!(
+                winners.iter().zip(&history).all(|(&id, &before)| found[id] == before),
+                "{found:?}"
+            );
+            assert!(found.iter().all(|value| history.contains(value)), "{found:?}");
+            assert_eq!(bench.read(&word).last(), history.last());
+        }
     }
 }

@@ -85,6 +85,7 @@ impl Lowering<'_> {
             "barrier_signal" if scalar.src[0] == work_group => {}
             "barrier_wait" if immediate as i16 == -1 => self.pause(Flow::Barrier),
             "sleep" | "sleep_var" => self.pause(Flow::Sleep),
+            "branch" if self.steps.len() < STEPS_BEFORE_ENDING_AT_BRANCH => self.next = target,
             "branch" => self.jump((ZERO, target)),
             "cbranch_scc0" => self.branch(SCC, true, target),
             "cbranch_scc1" => self.branch(SCC, false, target),

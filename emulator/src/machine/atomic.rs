@@ -11,8 +11,10 @@ use crate::{Cause, Operation};
 
 /// Applies `update` to the old value and the lane's two operands, the second of which follows the
 /// first in the third source unless the access is to LDS. The old value goes to the destination.
+///
+/// With `COMPARES`, `update` must change only a value that equals the second operand.
 #[inline(always)]
-pub(crate) fn atomic<S: Simd>(
+pub(crate) fn atomic<S: Simd, const COMPARES: bool>(
     wave: &mut Wave,
     context: &mut Context,
     step: &Step,
@@ -28,16 +30,36 @@ pub(crate) fn atomic<S: Simd>(
     {
         // The lanes take turns in a register, so a counter or a lock costs the host one atomic.
         let data = wave.rows(step.sources[2]);
-        let (first, second) = (data[0].0, data[1].0);
-        let old = &mut wave.rows_mut(step.dst)[0].0;
-        let turns = |start| {
-            active(exec).map(|lane| lane % LANES).fold(start, |value, lane| {
-                old[lane] = value as u32;
-                (update(value, first[lane].into(), second[lane].into()) as u32).into()
-            })
+        let (first, second, mut old) = (&data[0], &data[1], Row::splat(0));
+        let turns = |mut value: u64| {
+            let mut waiting = exec;
+            loop {
+                if COMPARES {
+                    // SAFETY: `multiversion!` names a `Simd` type only in functions that have its
+                    // features.
+                    let equal = waiting
+                        & unsafe {
+                            S::merge(&mut old, &Row::splat(value as u32), waiting);
+                            !S::outside(second, value as u32, 0)
+                        };
+                    // Those before the first that finds its value are done.
+                    waiting &= equal | equal.wrapping_neg();
+                }
+                let Some(lane) = active(waiting).next().map(|lane| lane % LANES) else {
+                    return value;
+                };
+                if !COMPARES {
+                    old.0[lane] = value as u32;
+                }
+                value = (update(value, first.0[lane].into(), second.0[lane].into()) as u32).into();
+                waiting &= waiting - 1;
+            }
         };
-        // SAFETY: the window holds the cell, which is aligned.
-        unsafe { cell.modify(size, turns) };
+        // SAFETY: the window holds the cell, which is aligned, and `S` is as above.
+        unsafe {
+            cell.modify(size, turns);
+            S::merge(&mut wave.rows_mut(step.dst)[0], &old, exec);
+        }
         return Flow::Next;
     }
     for lane in active(exec).map(|lane| lane % LANES) {

@@ -73,20 +73,20 @@ pub(crate) fn meaning(stem: &str, number: Number, bytes: u8) -> Option<Step> {
         _ => return None,
     };
     Some(Step::with_action(move |wave, context, step| {
-        atomic::<Portable>(wave, context, step, update)
+        atomic::<Portable, false>(wave, context, step, update)
     }))
 }
 
 /// This and the next are by far the most common, so each has its own copy of the loop.
 fn add() -> Handler {
     multiversion!(<S> |wave, context, step| {
-        atomic::<S>(wave, context, step, |old, a, _| old.wrapping_add(a))
+        atomic::<S, false>(wave, context, step, |old, a, _| old.wrapping_add(a))
     })
 }
 
 fn compare_and_swap() -> Handler {
     multiversion!(<S> |wave, context, step| {
-        atomic::<S>(wave, context, step, |old, new, expected| if old == expected { new } else { old })
+        atomic::<S, true>(wave, context, step, |old, new, expected| if old == expected { new } else { old })
     })
 }
 

@@ -95,6 +95,10 @@ macro_rules! of_width {
                 let meaning = match kind {
                     "saveexec" => unary(change_exec::<WIDE, true>),
                     "wrexec" => unary(change_exec::<WIDE, false>),
+                    // Every divergent branch and loop is made of these three.
+                    _ if parameter == 0b1000 => binary(scalar!(|a: U, b: U| with_scc(a & b))),
+                    _ if parameter == 0b1110 => binary(scalar!(|a: U, b: U| with_scc(a | b))),
+                    _ if parameter == 0b0100 => binary(scalar!(|a: U, b: U| with_scc(a & !b))),
                     _ => binary(scalar!(|a: U, b: U, table: Parameter| {
                         with_scc(bitwise(a.into(), b.into(), table) as U)
                     })),

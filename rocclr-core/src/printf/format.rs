@@ -1,9 +1,8 @@
-//! Renders one `printf` call, taking its arguments from wherever the device left them.
+//! A `printf` format, parsed once for all the calls that use it.
 
-use std::io::Write;
+use std::ops::Range;
 
-use fish_printf::Arg;
-use itoa::Buffer as Digits;
+use super::field::{FLAGS, Field, LEFT_ALIGNED, append};
 
 /// The widest field or precision accepted, so that a kernel cannot make the host allocate at will.
 const MAX_FIELD: usize = 1 << 16;
@@ -33,27 +32,47 @@ pub(super) trait Arguments<'a> {
     fn string(&mut self) -> Option<&'a [u8]>;
 }
 
-/// Appends the text of one call to `out`.
-pub(super) fn render<'a>(
-    mut format: &[u8],
-    arguments: &mut impl Arguments<'a>,
-    out: &mut Vec<u8>,
-) -> Result<(), PrintfError> {
-    while let Some(percent) = format.iter().position(|&byte| byte == b'%') {
-        out.extend_from_slice(&format[..percent]);
-        let rest = &format[percent..];
-        let modifiers = rest[1..].iter().take_while(|b| {
-            is_flag(b) || is_length(b) || matches!(b, b'.' | b'*' | b'0'..=b'9' | b'v')
-        });
-        let (text, after) = rest.split_at((modifiers.count() + 2).min(rest.len()));
-        let spelling = || String::from_utf8_lossy(text).into_owned();
-        let conversion = Conversion::parse(&text[1..], arguments)
-            .ok_or_else(|| PrintfError::Conversion(spelling()))?;
-        conversion.render(arguments, out).ok_or_else(|| PrintfError::Argument(spelling()))?;
-        format = after;
+#[derive(Clone, Debug)]
+pub(super) struct Format {
+    text: Vec<u8>,
+    /// Where each conversion is spelt. One that is not valid fails only a call that reaches it.
+    conversions: Vec<(Range<usize>, Option<Conversion>)>,
+}
+
+impl Format {
+    pub(super) fn new(text: &[u8]) -> Self {
+        let (mut conversions, mut end) = (Vec::new(), 0);
+        while let Some(start) = memchr::memchr(b'%', &text[end..]).map(|at| end + at) {
+            let modifiers = text[start + 1..].iter().take_while(|b| {
+                is_flag(b) || is_length(b) || matches!(b, b'.' | b'*' | b'0'..=b'9' | b'v')
+            });
+            end = (start + modifiers.count() + 2).min(text.len());
+            conversions.push((start..end, Conversion::parse(&text[start + 1..end])));
+        }
+        Self { text: text.into(), conversions }
     }
-    out.extend_from_slice(format);
-    Ok(())
+
+    /// Appends the text of one call to `out`, or nothing if it fails.
+    pub(super) fn render<'a>(
+        &self,
+        arguments: &mut impl Arguments<'a>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), PrintfError> {
+        let (before, mut copied) = (out.len(), 0);
+        for (place, conversion) in &self.conversions {
+            append(&self.text[copied..place.start], out);
+            copied = place.end;
+            let error = match conversion.as_ref().and_then(|it| it.field(arguments)) {
+                Some(field) if field.render(arguments, out).is_some() => continue,
+                Some(_) => PrintfError::Argument,
+                None => PrintfError::Conversion,
+            };
+            out.truncate(before);
+            return Err(error(String::from_utf8_lossy(&self.text[place.clone()]).into()));
+        }
+        append(&self.text[copied..], out);
+        Ok(())
+    }
 }
 
 /// The part of `bytes` before the first zero.
@@ -62,46 +81,36 @@ pub(super) fn until_nul(bytes: &[u8]) -> &[u8] {
 }
 
 fn is_flag(byte: &u8) -> bool {
-    matches!(byte, b'-' | b'+' | b' ' | b'#' | b'0')
+    FLAGS.contains(byte)
 }
 
 fn is_length(byte: &u8) -> bool {
     matches!(byte, b'h' | b'l' | b'z' | b'j' | b't')
 }
 
-struct Conversion<'f> {
-    flags: &'f [u8],
-    /// By its flag, or by a negative width.
-    is_left_aligned: bool,
-    width: usize,
-    precision: Option<usize>,
-    lanes: usize,
-    /// The bytes of each number that count, from the length modifier.
-    length: usize,
-    letter: u8,
+#[derive(Clone, Debug)]
+struct Conversion {
+    field: Field,
+    /// Whether the width and the precision are each a `*`, which takes an argument.
+    starred: [bool; 2],
 }
 
-impl<'f> Conversion<'f> {
-    /// Reads what follows the `%`. A `*` takes its value from the arguments.
-    fn parse<'a>(mut text: &'f [u8], arguments: &mut impl Arguments<'a>) -> Option<Self> {
-        let flags = take(&mut text, is_flag);
-        let mut amount = |text: &mut &[u8]| match text.strip_prefix(b"*") {
-            Some(rest) => {
-                *text = rest;
-                arguments.number()?.first_chunk().map(|&bytes| i32::from_le_bytes(bytes))
-            }
-            None => decimal(text),
+impl Conversion {
+    /// Reads what follows the `%`.
+    fn parse(mut text: &[u8]) -> Option<Self> {
+        let given = take(&mut text, is_flag);
+        let flags =
+            (0..).zip(FLAGS).map(|(bit, flag)| u8::from(given.contains(&flag)) << bit).sum();
+        let amount = |text: &mut &[u8]| match skip(text, b'*') {
+            true => Some((0, true)),
+            false => Some((decimal(text)? as usize, false)),
         };
-        let width = amount(&mut text)?;
-        let is_left_aligned = width < 0 || flags.contains(&b'-');
-        let mut precision = None;
-        if let Some(rest) = text.strip_prefix(b".") {
-            text = rest;
-            precision = usize::try_from(amount(&mut text)?).ok();
-        }
+        let (width, width_is_starred) = amount(&mut text)?;
+        let precision = if skip(&mut text, b'.') { Some(amount(&mut text)?) } else { None };
+        let starred = [width_is_starred, precision.is_some_and(|(_, is_starred)| is_starred)];
+        let precision = precision.map(|(digits, _)| digits);
         let mut lanes = 1;
-        if let Some(rest) = text.strip_prefix(b"v") {
-            text = rest;
+        if skip(&mut text, b'v') {
             lanes = decimal(&mut text).filter(|n| [2, 3, 4, 8, 16].contains(n))? as usize;
         }
         let length = match take(&mut text, is_length) {
@@ -113,131 +122,33 @@ impl<'f> Conversion<'f> {
             _ => return None,
         };
         let &[letter] = text else { return None };
-        let width = width.unsigned_abs() as usize;
         let known = match letter {
             b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'a' | b'A' | b'e'..=b'g' | b'E'..=b'G' => {
                 true
             }
             _ => lanes == 1 && b"csp%".contains(&letter),
         };
-        (known && width.max(precision.unwrap_or(0)) <= MAX_FIELD).then_some(Self {
-            flags,
-            is_left_aligned,
-            width,
-            precision,
-            lanes,
-            length,
-            letter,
-        })
+        let field = Field { flags, width, precision, lanes, length, letter };
+        known.then_some(Self { field, starred })
     }
 
-    fn render<'a>(&self, arguments: &mut impl Arguments<'a>, out: &mut Vec<u8>) -> Option<()> {
-        match self.letter {
-            b'%' => out.push(b'%'),
-            b'c' => self.pad(arguments.number()?.get(..1)?, out),
-            b's' => {
-                let text = until_nul(arguments.string()?);
-                self.pad(&text[..text.len().min(self.precision.unwrap_or(usize::MAX))], out);
-            }
-            b'p' => match widen(arguments.number()?)? {
-                0 => self.pad(b"(nil)", out),
-                address => self.pad(format!("{address:#x}").as_bytes(), out),
-            },
-            _ => {
-                let bytes = arguments.number()?;
-                for (lane, number) in
-                    bytes.chunks(self.lane_size(bytes.len())?).take(self.lanes).enumerate()
-                {
-                    if lane > 0 {
-                        out.push(b',');
-                    }
-                    self.render_number(number, out)?;
-                }
-            }
+    fn field<'a>(&self, arguments: &mut impl Arguments<'a>) -> Option<Field> {
+        let mut field = self.field;
+        let mut amount = || arguments.number()?.first_chunk().copied().map(i32::from_le_bytes);
+        if self.starred[0] {
+            let width = amount()?;
+            field.flags |= if width < 0 { LEFT_ALIGNED } else { 0 };
+            field.width = width.unsigned_abs() as usize;
         }
-        Some(())
-    }
-
-    /// The size of one number in an argument of `size` bytes. Three lanes take the room of four,
-    /// and the compiler widens a vector smaller than four bytes lane by lane.
-    fn lane_size(&self, size: usize) -> Option<usize> {
-        let shift = self.lanes.next_power_of_two().ilog2();
-        Some(size >> shift).filter(|&each| each > 0 && each << shift == size)
-    }
-
-    fn render_number(&self, bytes: &[u8], out: &mut Vec<u8>) -> Option<()> {
-        let bits = widen(bytes)?;
-        let unused = 64 - 8 * self.length.min(bytes.len());
-        let value = match (self.letter, bytes.len()) {
-            (b'd' | b'i', _) => Arg::SInt((bits << unused) as i64 >> unused, 64),
-            (b'o' | b'u' | b'x' | b'X', _) => Arg::UInt(bits << unused >> unused),
-            (_, 2) => Arg::Float(half::f16::from_bits(bits as u16).into()),
-            (_, 4) => Arg::Float(f32::from_bits(bits as u32).into()),
-            (_, 8) => Arg::Float(f64::from_bits(bits)),
-            _ => return None,
-        };
-        if self.flags.is_empty() && self.width == 0 && self.render_plain(&value, out).is_some() {
-            return Some(());
+        if self.starred[1] {
+            field.precision = amount()?.try_into().ok();
         }
-        let width = Arg::SInt(self.width as i64, 32);
-        let precision = Arg::SInt(self.precision.map_or(-1, |digits| digits as i64), 32);
-        let (flags, left) =
-            (self.flags.escape_ascii(), if self.is_left_aligned { "-" } else { "" });
-        let format = format!("%{flags}{left}*.*{}", char::from(self.letter));
-        let mut text = String::new();
-        fish_printf::printf_c_locale(&mut text, &*format, &mut [width, precision, value]).ok()?;
-        out.extend_from_slice(text.as_bytes());
-        Some(())
-    }
-
-    /// The usual conversions, which Rust spells as C does, and much faster than the library.
-    fn render_plain(&self, value: &Arg<'_>, out: &mut Vec<u8>) -> Option<()> {
-        match (self.letter, self.precision, value) {
-            (b'd' | b'i', None, &Arg::SInt(number, _)) => {
-                out.write_all(Digits::new().format(number).as_bytes()).ok()
-            }
-            (b'u', None, &Arg::UInt(number)) => {
-                out.write_all(Digits::new().format(number).as_bytes()).ok()
-            }
-            (b'x', None, Arg::UInt(number)) => write!(out, "{number:x}").ok(),
-            (b'f', None | Some(..100), Arg::Float(number)) if number.is_finite() => {
-                let places = self.precision.unwrap_or(6);
-                short_float(*number, places, out).or_else(|| write!(out, "{number:.places$}").ok())
-            }
-            _ => None,
-        }
-    }
-
-    /// Text is padded as bytes, since a kernel's strings need not be UTF-8.
-    fn pad(&self, text: &[u8], out: &mut Vec<u8>) {
-        let spaces = std::iter::repeat_n(&b' ', self.width.saturating_sub(text.len()));
-        if self.is_left_aligned {
-            out.extend(text.iter().chain(spaces));
-        } else {
-            out.extend(spaces.chain(text));
-        }
+        (field.width.max(field.precision.unwrap_or(0)) <= MAX_FIELD).then_some(field)
     }
 }
 
-/// `%f` by integer arithmetic, where that is exact: a `float`'s 24 bits times 5^12 fit in a double.
-fn short_float(number: f64, places: usize, out: &mut Vec<u8>) -> Option<()> {
-    let unit = (1..=12).contains(&places).then(|| 10u64.pow(places as u32))?;
-    let scaled = (number.abs() * unit as f64).round_ties_even();
-    if f64::from(number as f32) != number || scaled >= 1e18 {
-        return None;
-    }
-    // Written from the last digit back, with zeros up to the first before the point.
-    let (mut rest, start) = (scaled as u64, out.len());
-    while rest > 0 || out.len() <= start + places + 1 {
-        if out.len() == start + places {
-            out.push(b'.');
-        }
-        out.push(b'0' + (rest % 10) as u8);
-        rest /= 10;
-    }
-    out.extend(number.is_sign_negative().then_some(b'-'));
-    out[start..].reverse();
-    Some(())
+fn skip(text: &mut &[u8], byte: u8) -> bool {
+    text.strip_prefix(&[byte]).map(|rest| *text = rest).is_some()
 }
 
 fn take<'t>(text: &mut &'t [u8], wanted: impl Fn(&u8) -> bool) -> &'t [u8] {
@@ -250,9 +161,4 @@ fn decimal(text: &mut &[u8]) -> Option<i32> {
     take(text, u8::is_ascii_digit)
         .iter()
         .try_fold(0i32, |sum, digit| sum.checked_mul(10)?.checked_add(i32::from(digit - b'0')))
-}
-
-fn widen(bytes: &[u8]) -> Option<u64> {
-    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-    (1..=8).contains(&bytes.len()).then_some(bits)
 }

@@ -1,5 +1,7 @@
 //! Turns what kernels leave in a `printf` buffer, or send by hostcall, into text.
 
+mod field;
+mod float;
 mod format;
 
 use std::collections::BTreeMap;
@@ -7,7 +9,10 @@ use std::collections::BTreeMap;
 use rocclr_elfio::PrintfFormat;
 
 pub use format::PrintfError;
-use format::{Arguments, render, until_nul};
+use format::{Arguments, Format, until_nul};
+
+/// Text is handed on once there is this much, which bounds what wide fields can make the host hold.
+const BATCH_BYTES: usize = 64 << 10;
 
 /// Where a kernel's text should go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,9 +32,10 @@ impl Channel {
 /// A program's formats, arranged for decoding its buffers.
 #[derive(Clone, Debug, Default)]
 pub struct PrintfTable {
-    by_id: BTreeMap<u32, PrintfFormat>,
+    /// Each with the sizes of its arguments.
+    by_id: BTreeMap<u32, (Format, Vec<u32>)>,
     /// The formats of HIP code built with `-mprintf-kind=buffered`.
-    by_hash: BTreeMap<u64, Vec<u8>>,
+    by_hash: BTreeMap<u64, Format>,
 }
 
 impl PrintfTable {
@@ -44,33 +50,43 @@ impl PrintfTable {
                 // An OpenCL format with this ID could start with a short word such as `add,`.
                 && hash > u32::MAX.into()
             {
-                table.by_hash.insert(hash, entry.format[comma + 1..].to_vec());
+                table.by_hash.insert(hash, Format::new(&entry.format[comma + 1..]));
             } else {
-                table.by_id.insert(entry.id, entry.clone());
+                table
+                    .by_id
+                    .insert(entry.id, (Format::new(&entry.format), entry.argument_sizes.clone()));
             }
         }
         table
     }
 
-    /// Renders the records that follow a buffer's two header words, calling `print` for each.
+    /// Renders the records that follow a buffer's two header words. `print` gets the text of whole
+    /// records, in order, up to the first that fails.
     pub fn render(
         &self,
         mut records: &[u8],
         mut print: impl FnMut(Channel, &[u8]),
     ) -> Result<(), PrintfError> {
-        let mut text = Vec::new();
-        while let Some((&first, rest)) = records.split_first_chunk() {
-            let first = u32::from_le_bytes(first);
-            text.clear();
-            let channel;
-            (channel, records) = if self.by_hash.is_empty() {
-                (Channel::Stdout, self.render_opencl(first, rest, &mut text)?)
-            } else {
-                (Channel::from_control(first.into()), self.render_hip(first, rest, &mut text)?)
-            };
-            print(channel, &text);
-        }
-        if records.is_empty() { Ok(()) } else { Err(PrintfError::Truncated) }
+        let (mut channel, mut text) = (Channel::Stdout, Vec::new());
+        let mut render_all = || {
+            while let Some((&first, rest)) = records.split_first_chunk() {
+                let first = u32::from_le_bytes(first);
+                let is_hip = !self.by_hash.is_empty();
+                let next = Channel::from_control(if is_hip { first.into() } else { 0 });
+                if next != channel || text.len() >= BATCH_BYTES {
+                    print(std::mem::replace(&mut channel, next), &text);
+                    text.clear();
+                }
+                records = match is_hip {
+                    true => self.render_hip(first, rest, &mut text)?,
+                    false => self.render_opencl(first, rest, &mut text)?,
+                };
+            }
+            if records.is_empty() { Ok(()) } else { Err(PrintfError::Truncated) }
+        };
+        let outcome = render_all();
+        print(channel, &text);
+        outcome
     }
 
     /// A record is a format's ID, then arguments of the sizes that the format lists.
@@ -80,10 +96,10 @@ impl PrintfTable {
         bytes: &'a [u8],
         text: &mut Vec<u8>,
     ) -> Result<&'a [u8], PrintfError> {
-        let entry = self.by_id.get(&id).ok_or(PrintfError::UnknownFormat(id.into()))?;
-        let size = entry.argument_sizes.iter().map(|&size| size as usize).sum();
+        let (format, sizes) = self.by_id.get(&id).ok_or(PrintfError::UnknownFormat(id.into()))?;
+        let size = sizes.iter().map(|&size| size as usize).sum();
         let (bytes, rest) = bytes.split_at_checked(size).ok_or(PrintfError::Truncated)?;
-        render(&entry.format, &mut Listed { sizes: entry.argument_sizes.iter(), bytes }, text)?;
+        format.render(&mut Listed { sizes: sizes.iter(), bytes }, text)?;
         Ok(rest)
     }
 
@@ -99,12 +115,12 @@ impl PrintfTable {
         let (bytes, rest) = bytes.split_at_checked(size).ok_or(PrintfError::Truncated)?;
         let mut words = Words(bytes);
         let format = if control & HASHED == 0 {
-            until_nul(words.string().ok_or(PrintfError::Truncated)?)
+            &Format::new(until_nul(words.string().ok_or(PrintfError::Truncated)?))
         } else {
             let hash = words.word().ok_or(PrintfError::Truncated)?;
             self.by_hash.get(&hash).ok_or(PrintfError::UnknownFormat(hash))?
         };
-        render(format, &mut words, text)?;
+        format.render(&mut words, text)?;
         Ok(rest)
     }
 }
@@ -114,7 +130,7 @@ pub fn render_message(message: &[u64]) -> Result<(Channel, Vec<u8>), PrintfError
     let mut words = Words(bytemuck::cast_slice(message));
     let (control, format) = words.word().zip(words.string()).ok_or(PrintfError::Truncated)?;
     let mut text = Vec::new();
-    render(until_nul(format), &mut words, &mut text)?;
+    Format::new(until_nul(format)).render(&mut words, &mut text)?;
     Ok((Channel::from_control(control), text))
 }
 

@@ -12,7 +12,7 @@ use super::shared::{Shared, address_of};
 use super::timeline::{Deadline, Retiring, Timeline};
 use super::{Gpu, RunError};
 use crate::launch::{Environment, Refusal, Signature};
-use crate::printf::{Channel, PrintfTable};
+use crate::printf::PrintfTable;
 
 /// The services that a kernel's launches need.
 #[derive(Clone, Default)]
@@ -148,15 +148,8 @@ impl Services {
             let written = records.iter().take(used);
             let records: Vec<_> = written.clone().map(|word| word.load(Relaxed)).collect();
             written.for_each(|word| word.store(0, Relaxed));
-            let (mut out, mut errors) = (Vec::new(), Vec::new());
-            let rendered =
-                formats.render(bytemuck::cast_slice(&records), |channel, text| match channel {
-                    Channel::Stdout => out.extend_from_slice(text),
-                    Channel::Stderr => errors.extend_from_slice(text),
-                });
-            gpu.print(Channel::Stdout, &out);
-            gpu.print(Channel::Stderr, &errors);
-            rendered?;
+            formats
+                .render(bytemuck::cast_slice(&records), |channel, text| gpu.print(channel, text))?;
         }
         self.listener.as_ref().map_or(Ok(()), |listener| listener.check())
     }

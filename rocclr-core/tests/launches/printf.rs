@@ -1,5 +1,7 @@
 //! `printf` buffers, recorded and made by hand.
 
+use std::ffi::CString;
+
 use rocclr_core::elfio::PrintfFormat;
 use rocclr_core::printf::{Channel, PrintfError, PrintfTable, render_message};
 
@@ -111,25 +113,58 @@ fn random_formats_and_buffers_never_panic() {
         random.fill(&mut records);
         records[..4].copy_from_slice(&1u32.to_le_bytes());
         let table = PrintfTable::new(&[PrintfFormat { id: 1, argument_sizes, format }]);
-        _ = table.render(&records, |_, text| rendered += usize::from(text.len() < 1 << 20));
+        _ = table.render(&records, |_, text| rendered += usize::from(!text.is_empty()));
     }
     assert!(rendered > 5_000, "{rendered}");
 }
 
 #[test]
-fn plain_conversions_agree_with_those_that_have_a_width() {
+fn numbers_print_as_the_c_library_prints_them() {
     let mut random = fastrand::Rng::with_seed(7);
-    for _ in 0..2000 {
+    for _ in 0..5000 {
         // Eighths have ties to round, and random bits have every other class of number.
-        let number = match random.u8(..4) {
+        let number = match random.u8(..6) {
             0 => f64::from(random.i16(..)) / 8.0,
             1 => f64::from((random.f32() - 0.5) * 10f32.powi(random.i32(-9..14))),
             2 => f64::from(f32::from_bits(random.u32(..))),
+            3 => f64::from(10f32.powi(random.i32(-9..14)) * (1.0 - random.f32() * 1e-5)),
+            4 => [0.0, -0.0, 5e-324, f64::INFINITY, -f64::NAN][random.usize(..5)],
             _ => f64::from_bits(random.u64(..)),
         };
-        for conversion in ["f", ".0f", ".2f", ".12f", ".40f", "d", "hhd", "lu", "lx"] {
-            let text = |width| call(&format!("%{width}{conversion}"), &[&number.to_le_bytes()]);
-            assert_eq!(text("").unwrap(), text("1").unwrap(), "{number:e} as %{conversion}");
+        let flags: String = "-0+ #".chars().filter(|_| random.u8(..4) == 0).collect();
+        let width = ["", "1", "9", "30"][random.usize(..4)];
+        let precision = ["", "", ".0", ".1", ".2", ".5", ".12", ".40", ".1200"][random.usize(..9)];
+        for conversion in ["f", "e", "E", "g", "G", "a", "A", "d", "hhd", "lu", "lx", "hX", "lo"] {
+            // With `#`, glibc loses the zeros of a `%g` that rounds up to a power of ten.
+            let flags = flags.replace('#', if "gG".contains(conversion) { "" } else { "#" });
+            let format = CString::new(format!("%{flags}{width}{precision}{conversion}")).unwrap();
+            let mut wanted = [0u8; 1600];
+            let (to, room, how) = (wanted.as_mut_ptr().cast(), wanted.len(), format.as_ptr());
+            // SAFETY: the buffer's size is given, and each conversion gets its kind of argument.
+            let length = unsafe {
+                match "feEgGaA".contains(conversion) {
+                    true => libc::snprintf(to, room, how, number),
+                    false => libc::snprintf(to, room, how, number.to_bits()),
+                }
+            };
+            let got = call(format.to_str().unwrap(), &[&number.to_le_bytes()]).unwrap();
+            assert_eq!(
+                got,
+                str::from_utf8(&wanted[..length as usize]).unwrap(),
+                "{number:e} as {format:?}"
+            );
         }
     }
+}
+
+#[test]
+fn the_text_before_a_bad_record_is_printed_and_none_of_its_own() {
+    let entry =
+        |id, format: &str| PrintfFormat { id, argument_sizes: vec![], format: format.into() };
+    let table = PrintfTable::new(&[entry(1, "good\n"), entry(2, "bad %d")]);
+    let (records, mut text) = ([vec![1u32; 30_000], vec![2, 1]].concat(), Vec::new());
+    let outcome =
+        table.render(bytemuck::cast_slice(&records), |_, part| text.extend_from_slice(part));
+    assert_eq!(outcome, Err(PrintfError::Argument("%d".into())));
+    assert!(text == b"good\n".repeat(30_000));
 }
