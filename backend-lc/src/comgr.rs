@@ -158,9 +158,9 @@ impl<'a> Session<'a> {
         self.call(&[wire::DESCRIBE], &[])
     }
 
-    /// The size and text of each instruction, one after the other.
-    pub(crate) fn disassemble(&mut self, address: u64, code: &[u8]) -> Result<Message, Stop> {
-        self.call(&[wire::DISASSEMBLE, &self.isa(), &wire::encode(address), code], &[])
+    /// The instructions of each piece of code, as [`wire`] describes them.
+    pub(crate) fn disassemble(&mut self, pieces: &[&[u8]]) -> Result<Message, Stop> {
+        self.call(&[&[wire::DISASSEMBLE, &self.isa()], pieces].concat(), &[])
     }
 
     /// Carries out an action and gives its output, which is empty if it had none.

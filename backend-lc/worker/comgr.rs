@@ -1,5 +1,6 @@
 //! comgr's calls, with owned objects and checked statuses.
 
+use std::collections::HashMap;
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
 use std::ptr;
 
@@ -107,30 +108,48 @@ impl Comgr {
         Ok(parts)
     }
 
-    /// A word that is no instruction gets an empty text.
-    pub(crate) fn disassemble(&self, isa: &[u8], start: u64, code: &[u8]) -> Result<Message> {
+    /// Lists each piece of code. A word that is no instruction gets an empty text.
+    pub(crate) fn disassemble(&self, isa: &[u8], pieces: &[Vec<u8>]) -> Result<Message> {
         let isa = terminated(isa)?;
         let disassembler = create!(
             self.create_disassembly_info(isa.as_ptr(), read_code, note_text, ignore_address),
             destroy_disassembly_info
         )?;
-        let mut parts = Vec::new();
-        let mut offset = 0;
-        while offset < code.len() {
-            let address = start.wrapping_add(offset as u64);
-            let mut cursor = Cursor { address, code: &code[offset..], text: Vec::new() };
-            let mut size = 0;
+        let decode = |code| {
+            let (mut cursor, mut size) = (Cursor { code, text: Vec::new() }, 0);
             let user = (&raw mut cursor).cast();
-            let decoded =
-                call!(self.disassemble_instruction(disassembler.handle, address, user, &mut size));
-            if decoded.is_err() || size == 0 {
-                size = 4;
-                cursor.text.clear();
+            call!(self.disassemble_instruction(disassembler.handle, 0, user, &mut size)).ok()?;
+            Some((code.get(..size as usize).filter(|bytes| !bytes.is_empty())?, cursor.text))
+        };
+        // Compilers repeat themselves, and LLVM is slow to decode. No text depends on its address.
+        let mut known: HashMap<&[u8], Vec<u8>> = HashMap::new();
+        let mut listings = Vec::new();
+        for mut code in pieces.iter().map(Vec::as_slice) {
+            let mut listing = Vec::new();
+            while !code.is_empty() {
+                let mut add = |size: usize, text: &[u8]| {
+                    listing.push(size as u8);
+                    listing.extend_from_slice(text);
+                    listing.push(0);
+                    size.min(code.len())
+                };
+                let size = match [4, 8]
+                    .iter()
+                    .find_map(|&size| known.get_key_value(code.get(..size)?))
+                {
+                    Some((bytes, text)) => add(bytes.len(), text),
+                    None => match decode(code) {
+                        // With a comment, it may be a stand-in for a longer form that was not valid.
+                        Some((bytes, text)) if text.contains(&b'/') => add(bytes.len(), &text),
+                        Some((bytes, text)) => add(bytes.len(), known.entry(bytes).or_insert(text)),
+                        None => add(4, b""),
+                    },
+                };
+                code = &code[size..];
             }
-            parts.extend([wire::encode(size), cursor.text]);
-            offset += size as usize;
+            listings.push(listing);
         }
-        Ok(parts)
+        Ok(listings)
     }
 
     fn check(&self, status: Status) -> Result<()> {
@@ -153,7 +172,6 @@ fn terminated(text: &[u8]) -> Result<CString> {
 
 /// What the disassembler's callbacks share.
 struct Cursor<'a> {
-    address: u64,
     code: &'a [u8],
     text: Vec<u8>,
 }
@@ -161,7 +179,7 @@ struct Cursor<'a> {
 unsafe extern "C" fn read_code(from: u64, to: *mut c_char, size: u64, user: *mut c_void) -> u64 {
     // SAFETY: `user` is the cursor that `disassemble` passed.
     let cursor = unsafe { &*user.cast::<Cursor>() };
-    let code = cursor.code.get(from.wrapping_sub(cursor.address) as usize..).unwrap_or_default();
+    let code = cursor.code.get(from as usize..).unwrap_or_default();
     let count = code.len().min(size as usize);
     // SAFETY: comgr has room for `size` bytes at `to`.
     unsafe { ptr::copy_nonoverlapping(code.as_ptr(), to.cast(), count) };

@@ -53,9 +53,7 @@ fn serve(library: &OsStr) -> io::Result<()> {
 fn answer(comgr: &Comgr, call: &[Vec<u8>]) -> Result<Message, String> {
     match call {
         [verb] if verb == wire::DESCRIBE => comgr.describe(),
-        [verb, isa, address, code] if verb == wire::DISASSEMBLE => {
-            comgr.disassemble(isa, number(address)?, code)
-        }
+        [verb, isa, pieces @ ..] if verb == wire::DISASSEMBLE => comgr.disassemble(isa, pieces),
         [verb, folder, kind, language, isa, output, count, rest @ ..] if verb == wire::ACT => {
             let (options, inputs) = rest.split_at(number(count)?);
             let action = Action {

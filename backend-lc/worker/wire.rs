@@ -4,7 +4,7 @@
 //! |---|---|
 //! | [`DESCRIBE`] | major version, minor version, each ISA name |
 //! | [`ACT`], folder, action, language, ISA, output kind, number of options, each option, then kind, name and content of each input | each output |
-//! | [`DISASSEMBLE`], ISA, address, code | size and text of each instruction |
+//! | [`DISASSEMBLE`], ISA, each piece of code | for each piece, its instructions: a byte for the size, the text, and a zero byte |
 //!
 //! Numbers are decimal text. The other replies are [`FAILED`] and [`UNAVAILABLE`], with a reason.
 

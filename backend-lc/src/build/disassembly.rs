@@ -1,25 +1,27 @@
 //! Lists a code object's instructions under its symbols.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
+use std::io::Write;
 
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 
 use crate::comgr::{Session, Stop};
 use crate::elf::Elf;
-use crate::process::wire;
 
 /// The type of a kernel's symbol in code object V2, where a header comes before the code.
 const KERNEL_WITH_HEADER: u8 = 10;
 const HEADER_BYTES: u64 = 256;
 
 /// Instructions that only fill the space between functions.
-const PADDING: [&str; 2] = ["s_code_end", "s_nop 0"];
+const PADDING: [&[u8]; 2] = [b"s_code_end", b"s_nop 0"];
+
+/// The room that an instruction gets before its comment.
+const TEXT_COLUMNS: usize = 58;
 
 pub(super) fn list(session: &mut Session, object: &[u8], only: &[String]) -> Result<Vec<u8>, Stop> {
     let file = Elf::parse(object)
         .map_err(|error| session.reject(format_args!("not a code object: {error}")))?;
-    let mut listing = String::new();
+    let (mut places, mut pieces) = (Vec::new(), Vec::new());
     for section in file.sections().filter(|section| section.kind() == SectionKind::Text) {
         let code = section.data().map_err(|error| session.reject(error))?;
         // Each place that has a name, and how much of it is not code.
@@ -41,37 +43,50 @@ pub(super) fn list(session: &mut Session, object: &[u8], only: &[String]) -> Res
                 continue;
             }
             let start = (offset + header).min(end);
-            let _ = writeln!(listing, "\n{}:", name.escape_debug());
-            let address = section.address().wrapping_add(start);
-            list_code(session, address, &code[start as usize..end as usize], &mut listing)?;
+            places.push((*name, section.address().wrapping_add(start)));
+            pieces.push(&code[start as usize..end as usize]);
         }
     }
-    Ok(listing.trim_start().as_bytes().to_vec())
+    let decoded = session.disassemble(&pieces)?;
+    let mut listing = Vec::new();
+    for (((name, address), code), instructions) in places.into_iter().zip(pieces).zip(decoded) {
+        let gap = if listing.is_empty() { "" } else { "\n" };
+        _ = writeln!(listing, "{gap}{}:", name.escape_debug());
+        list_code(address, code, &instructions, &mut listing);
+    }
+    Ok(listing)
 }
 
-fn list_code(
-    session: &mut Session,
-    mut address: u64,
-    mut code: &[u8],
-    listing: &mut String,
-) -> Result<(), Stop> {
+fn list_code(mut address: u64, mut code: &[u8], instructions: &[u8], listing: &mut Vec<u8>) {
     let mut end_of_code = listing.len();
-    for [size, text] in session.disassemble(address, code)?.as_chunks().0 {
-        let size = wire::decode(size).unwrap_or(usize::MAX).min(code.len());
-        let words = code.split_off(..size).unwrap_or_default().as_chunks().0.iter();
-        let words: Vec<_> =
-            words.map(|&word| format!("{:08X}", u32::from_le_bytes(word))).collect();
-        let words = words.join(" ");
-        let text = match String::from_utf8_lossy(text).trim() {
-            "" => format!(".long 0x{words}"),
-            instruction => instruction.into(),
-        };
-        let _ = writeln!(listing, "\t{text:<58} // {address:012X}: {words}");
-        if !PADDING.contains(&&text[..]) {
+    for (&size, text) in instructions.split(|&byte| byte == 0).filter_map(<[u8]>::split_first) {
+        let bytes = code.split_off(..code.len().min(size.into())).unwrap_or_default();
+        let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+        let (text, column) = (text.trim_ascii(), listing.len() + 1 + TEXT_COLUMNS);
+        listing.push(b'\t');
+        listing.extend_from_slice(text);
+        if text.is_empty() {
+            listing.extend_from_slice(b".long 0x");
+            words.clone().for_each(|word| listing.extend(hex::<8>(word.into())));
+        }
+        listing.resize(column.max(listing.len()), b' ');
+        listing.extend_from_slice(b" // ");
+        listing.extend(hex::<12>(address));
+        listing.push(b':');
+        for word in words {
+            listing.push(b' ');
+            listing.extend(hex::<8>(word.into()));
+        }
+        listing.push(b'\n');
+        if !PADDING.contains(&text) {
             end_of_code = listing.len();
         }
-        address = address.wrapping_add(size as u64);
+        address = address.wrapping_add(bytes.len() as u64);
     }
     listing.truncate(end_of_code);
-    Ok(())
+}
+
+/// The last digits of a number. `write!` would take longer than the decoding.
+fn hex<const DIGITS: usize>(number: u64) -> [u8; DIGITS] {
+    std::array::from_fn(|at| b"0123456789ABCDEF"[(number >> (4 * (DIGITS - 1 - at))) as usize & 15])
 }

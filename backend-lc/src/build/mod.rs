@@ -9,6 +9,7 @@ mod opencl;
 mod precompiled;
 mod source;
 
+use std::borrow::Cow;
 use std::path::{self, PathBuf};
 
 use rocclr_core::compiler::{
@@ -102,16 +103,16 @@ impl<'a> Build<'a> {
         let output = match (&request.inputs[..], request.goal) {
             ([Input { kind: InputKind::Executable, bytes, .. }], _)
             | ([Input { kind: InputKind::Relocatable, bytes, .. }], Goal::Disassembly) => {
-                bytes.clone()
+                Cow::from(bytes)
             }
-            _ => self.translate_and_link()?,
+            _ => self.translate_and_link()?.into(),
         };
         self.response.lowered_names = self.lowered_names(&output)?;
         match request.goal {
             Goal::Disassembly => {
                 disassembly::list(&mut self.session, &output, &request.only_symbols)
             }
-            Goal::Bitcode | Goal::Relocatable | Goal::Executable => Ok(output),
+            Goal::Bitcode | Goal::Relocatable | Goal::Executable => Ok(output.into()),
         }
     }
 
