@@ -14,6 +14,9 @@ pub const MAX_UNPACKED_BUNDLE_BYTES: u64 = 16 << 30;
 /// The most that one entry of a compressed bundle may unpack to.
 pub const MAX_UNPACKED_ENTRY_BYTES: u64 = 1 << 30;
 
+/// Code objects seldom shrink by more than this.
+const USUAL_RATIO: u64 = 16;
+
 /// The algorithm of a compressed bundle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
@@ -103,7 +106,7 @@ impl<'a> Compressed<'a> {
                 Box::new(zstd::Decoder::with_buffer(self.stream).map_err(read_error)?)
             }
         };
-        Ok(Decoder { stream, position: 0 })
+        Ok(Decoder { stream, position: 0, likely_size: self.stream.len() as u64 * USUAL_RATIO })
     }
 
     pub(crate) fn verify(&self) -> Result<()> {
@@ -121,6 +124,8 @@ impl<'a> Compressed<'a> {
 pub(crate) struct Decoder<'a> {
     stream: Box<dyn Read + Send + 'a>,
     position: u64,
+    /// The most that it is worth making room for before any of it has arrived.
+    likely_size: u64,
 }
 
 impl Read for Decoder<'_> {
@@ -139,7 +144,7 @@ impl Decoder<'_> {
         check_limit("a bundle entry", size, MAX_UNPACKED_ENTRY_BYTES)?;
         let gap = offset - self.position;
         io::copy(&mut self.take(gap), &mut io::sink()).map_err(read_error)?;
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(size.min(self.likely_size) as usize);
         self.take(size).read_to_end(&mut bytes).map_err(read_error)?;
         if self.position == offset + size { Ok(bytes) } else { Err(cut_short()) }
     }

@@ -142,7 +142,9 @@ fn read(mut scanner: Scanner) -> Result<Vec<Found>, Refusal> {
         let span = start..scanner.span().end;
         match setting {
             Err(problem) => return Err((problem, span)),
-            Ok(setting) if setting.value.text().contains('\0') => {
+            Ok(setting)
+                if setting.value.text().bytes().fold(false, |any, byte| any | (byte == 0)) =>
+            {
                 return Err((Problem::ZeroByte, span));
             }
             Ok(setting) => {
@@ -162,6 +164,11 @@ fn look_up(word: &str) -> Option<(&'static Spec, usize, bool)> {
         let long = specs().iter().filter_map(|spec| Some((spec.long?, spec)));
         specs().iter().map(|spec| (spec.name, spec)).chain(long).collect()
     });
+    // A long string is nearly all macros.
+    static DEFINE: LazyLock<&Spec> = LazyLock::new(|| NAMES["-D"]);
+    if word.starts_with("-D") {
+        return Some((*DEFINE, 2, false));
+    }
     let name = &word[..word.find('=').unwrap_or(word.len())];
     let joined = |length| {
         let spec = *NAMES.get(name.get(..length)?)?;

@@ -49,8 +49,12 @@ impl<'a> Scanner<'a> {
         self.word = if let Rules::List(arguments) = &mut self.rules {
             arguments.find(|argument| !argument.is_empty())?.clone()
         } else {
-            let start = self.word.end + self.text[self.word.end..].find(|c| !is_space(c))?;
-            start..self.text[start..].find(is_space).map_or(self.text.len(), |end| start + end)
+            let find = |from: usize, wants_space: bool| {
+                let rest = &self.text.as_bytes()[from..];
+                Some(from + rest.iter().position(|&byte| is_space(byte.into()) == wants_space)?)
+            };
+            let start = find(self.word.end, false)?;
+            start..find(start, true).unwrap_or(self.text.len())
         };
         Some(&self.text[self.span()])
     }

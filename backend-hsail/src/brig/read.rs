@@ -64,6 +64,7 @@ struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    #[inline]
     fn at(section: Bytes<'a>, id: Id) -> Result<Self> {
         let fields = section.part(id.into(), section.u16(id.into())?.into(), "an entry")?;
         Ok(Self { id, kind: fields.u16(2)?, fields })
@@ -149,8 +150,8 @@ impl<'a> Reader<'a> {
 
     fn spend(&self, bytes: usize) -> Result<()> {
         let left = self.allowance.get().checked_sub(bytes);
-        let error = Error::TooLarge("the expansion of shared entries", MAX_EXPANSION as u64);
-        self.allowance.set(left.ok_or(error)?);
+        let error = || Error::TooLarge("the expansion of shared entries", MAX_EXPANSION as u64);
+        self.allowance.set(left.ok_or_else(error)?);
         Ok(())
     }
 
@@ -307,7 +308,12 @@ impl<'a> Reader<'a> {
     }
 
     fn operand_list(&self, entry: Entry<'a>, field: u64, depth: u8) -> Result<Vec<Operand<'a>>> {
-        words(self.data(entry, field)?).map(|id| self.operand(id, depth)).collect()
+        let ids = words(self.data(entry, field)?);
+        let mut operands = Vec::with_capacity(ids.size_hint().0.min(4));
+        for id in ids {
+            operands.push(self.operand(id, depth)?);
+        }
+        Ok(operands)
     }
 
     fn operand(&self, id: u32, depth: u8) -> Result<Operand<'a>> {
