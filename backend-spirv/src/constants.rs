@@ -4,13 +4,22 @@ use rocclr_ir::{Module, Space, Type, Value, Variable};
 use spirv::{BuiltIn, Decoration, Op};
 
 use crate::error::{Result, invalid, refused};
+use crate::fold::fold;
 use crate::module::{Computed, Context, Item};
-use crate::types::{Shape, stored};
+use crate::types::{MAX_NESTING, Shape, stored};
 use crate::words::{self, Id, Instruction};
 
 fn scalar(ty: Type, id: Id, bits: u64) -> Item {
     let number = bits & u64::MAX >> (64 - ty.bits().clamp(1, 64));
     Item { number: Some(number), ..Item::new(Value::bits(ty, number.into()), id) }
+}
+
+fn null(ty: Type, id: Id) -> Item {
+    match ty {
+        Type::Number { lanes: 1, .. } => scalar(ty, id, 0),
+        Type::Pointer(space) => Item::new(Value::null(space), id),
+        _ => Item { text: Some([].into()), ..Item::new(Value::zero(ty), id) },
+    }
 }
 
 fn cast(value: &Value, to: Type) -> Value {
@@ -42,14 +51,10 @@ impl Context<'_> {
             (Op::ConstantTrue | Op::SpecConstantTrue, _) => scalar(ty, type_id, 1),
             (Op::ConstantFalse | Op::SpecConstantFalse, _) => scalar(ty, type_id, 0),
             (Op::Constant | Op::SpecConstant, _) => scalar(ty, type_id, words::number(it.rest(2))),
-            (Op::ConstantNull, Type::Number { lanes: 1, .. }) => scalar(ty, type_id, 0),
-            (Op::ConstantNull, Type::Pointer(space)) => Item::new(Value::null(space), type_id),
-            (Op::ConstantNull, _) => {
-                Item { text: Some([].into()), ..Item::new(Value::zero(ty), type_id) }
-            }
+            (Op::ConstantNull, _) => null(ty, type_id),
             (Op::Undef, _) => Item::new(Value::undefined(ty), type_id),
             (Op::ConstantComposite | Op::SpecConstantComposite, _) => {
-                self.composite(type_id, it)?
+                self.composite(type_id, self.all(it.rest(2))?)?
             }
             (Op::SpecConstantOp, _) => {
                 self.expression(type_id, words::op(it.word(2)?)?, it.rest(3))?
@@ -72,52 +77,110 @@ impl Context<'_> {
         ids.iter().map(|id| self.item(*id)).collect()
     }
 
-    fn composite(&self, type_id: Id, it: Instruction<'_>) -> Result<Item> {
-        let (info, members) = (self.info(type_id)?, self.all(it.rest(2))?);
+    fn composite(&self, type_id: Id, members: Vec<Item>) -> Result<Item> {
+        let info = self.info(type_id)?;
         let (open, close) = match info.shape {
             Shape::Vector(_) => ("<", ">"),
             Shape::Array(_) => ("[", "]"),
             Shape::Structure { packed: true, .. } => ("<{", "}>"),
             Shape::Structure { .. } => ("{", "}"),
-            _ => return Err(it.wrong()),
+            _ => return Err(invalid!("type %{type_id} has no members")),
         };
         let values: Vec<Value> = members.iter().map(as_stored).collect();
         let byte = |member: &Item| {
             member.number.filter(|_| member.value.ty == Type::I8).map(|it| it as u8)
         };
         let text = members.iter().map(byte).collect();
-        Ok(Item { text, ..Item::new(Value::list(info.ir, open, close, &values), type_id) })
+        let value = Value::list(info.ir, open, close, &values);
+        Ok(Item { text, members: Some(members.into()), ..Item::new(value, type_id) })
+    }
+
+    /// Those of an undefined composite are taken to be zero.
+    fn members(&self, whole: &Item) -> Result<Vec<Item>> {
+        self.spend(whole.value.text.len())?;
+        let info = self.info(whole.ty)?;
+        let count = match (&whole.members, info.shape) {
+            (Some(members), _) => return Ok(members.to_vec()),
+            _ if !matches!(&*whole.value.text, "zeroinitializer" | "undef") => {
+                return Err(refused!("taking apart a constant that is a cast"));
+            }
+            (_, Shape::Structure { fields, .. }) => fields.len() as u64,
+            (_, Shape::Array(element)) => info.ir.size() / stored(self.ty(element)?).size().max(1),
+            _ => info.ir.lanes().into(),
+        };
+        self.spend(count as usize * size_of::<Item>())?;
+        let member =
+            |index| self.member(whole.ty, Some(index)).and_then(|id| Ok(null(self.ty(id)?, id)));
+        (0..count).map(member).collect()
+    }
+
+    fn nth(&self, whole: &Item, index: u32) -> Result<Item> {
+        let found = self.members(whole)?.into_iter().nth(index as usize);
+        found.ok_or_else(|| invalid!("type %{} has no such member", whole.ty))
+    }
+
+    fn with_member(&self, whole: &Item, path: &[u32], member: Item) -> Result<Item> {
+        let Some((&index, path)) = path.split_first() else { return Ok(member) };
+        let member = self.with_member(&self.nth(whole, index)?, path, member)?;
+        let mut members = self.members(whole)?;
+        members[index as usize] = member;
+        self.composite(whole.ty, members)
     }
 
     fn expression(&self, type_id: Id, op: Op, operands: &[Id]) -> Result<Item> {
+        match (op, operands) {
+            (Op::CompositeExtract, [whole, path @ ..]) => {
+                path.iter().try_fold(self.item(*whole)?, |whole, &index| self.nth(&whole, index))
+            }
+            (Op::CompositeInsert, [member, whole, path @ ..])
+                if path.len() <= MAX_NESTING.into() =>
+            {
+                self.with_member(&self.item(*whole)?, path, self.item(*member)?)
+            }
+            (Op::VectorShuffle, [first, second, picks @ ..]) if picks.len() <= 16 => {
+                let mut lanes = self.members(&self.item(*first)?)?;
+                lanes.extend(self.members(&self.item(*second)?)?);
+                // An index of all ones leaves the lane undefined.
+                let picked =
+                    picks.iter().filter_map(|&at| lanes.get(at as usize).or(lanes.first()));
+                self.composite(type_id, picked.cloned().collect())
+            }
+            _ => self.operation(type_id, op, &self.all(operands)?),
+        }
+    }
+
+    fn operation(&self, type_id: Id, op: Op, operands: &[Item]) -> Result<Item> {
         use Op::*;
         let ty = self.ty(type_id)?;
-        if matches!(op, CompositeExtract | CompositeInsert | VectorShuffle) {
-            return Err(refused!("Op{op:?} in a constant"));
-        }
-        let operands = self.all(operands)?;
-        Ok(match (op, &operands[..]) {
+        Ok(match (op, operands) {
+            (Bitcast, [Item { number: Some(bits), .. }])
+                if matches!(ty, Type::Number { lanes: 1, .. }) =>
+            {
+                scalar(ty, type_id, *bits)
+            }
             (AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain, _) => {
-                let (text, base) = self.access_chain(op, &operands)?;
+                let (text, base) = self.access_chain(op, operands)?;
                 let value = Value::new(base.value.ty, format_args!("getelementptr ({text})"));
                 Item { value, ty: type_id, ..base }
             }
             (
                 Bitcast | PtrCastToGeneric | GenericCastToPtr | ConvertPtrToU | ConvertUToPtr,
                 [from],
-            ) => Item { value: cast(&from.value, ty), ty: type_id, ..from.clone() },
-            (Select, [Item { number: Some(condition), .. }, yes, no]) => {
-                if *condition != 0 {
-                    yes.clone()
-                } else {
-                    no.clone()
-                }
+            ) => Item { value: cast(&from.value, ty), ty: type_id, members: None, ..from.clone() },
+            (Select, [Item { number: Some(0), .. }, _, no]) => no.clone(),
+            (Select, [Item { number: Some(_), .. }, yes, _]) => yes.clone(),
+            _ if let Shape::Vector(element) = self.info(type_id)?.shape => {
+                let lane = |index| {
+                    let of_each = operands.iter().map(|operand| self.nth(operand, index));
+                    self.operation(element, op, &of_each.collect::<Result<Vec<_>>>()?)
+                };
+                self.composite(type_id, (0..ty.lanes().into()).map(lane).collect::<Result<_>>()?)?
             }
-            _ => scalar(
-                ty,
-                type_id,
-                fold(op, &operands).ok_or_else(|| refused!("this Op{op:?} in a constant"))?,
-            ),
+            _ => {
+                let bits =
+                    fold(op, operands, ty).ok_or_else(|| refused!("this Op{op:?} in a constant"));
+                scalar(ty, type_id, bits?)
+            }
         })
     }
 
@@ -148,45 +211,4 @@ impl Context<'_> {
         self.items.insert(id, Item { text, ..Item::new(address, pointer) });
         Ok(())
     }
-}
-
-/// Works out an operation on integer constants.
-fn fold(op: Op, operands: &[Item]) -> Option<u64> {
-    use Op::*;
-    let both_ways = |item: &Item| {
-        let spare = 64 - item.value.ty.bits().clamp(1, 64);
-        item.number.map(|number| (number, (number << spare) as i64 >> spare))
-    };
-    let ((a, signed_a), (b, signed_b)) =
-        (both_ways(operands.first()?)?, both_ways(operands.last()?)?);
-    Some(match op {
-        UConvert => a,
-        SConvert => signed_a as u64,
-        SNegate => a.wrapping_neg(),
-        Not | LogicalNot => !a,
-        IAdd => a.wrapping_add(b),
-        ISub => a.wrapping_sub(b),
-        IMul => a.wrapping_mul(b),
-        UDiv => a.checked_div(b)?,
-        UMod => a.checked_rem(b)?,
-        SDiv => signed_a.checked_div(signed_b)? as u64,
-        SRem => signed_a.checked_rem(signed_b)? as u64,
-        ShiftLeftLogical => a.wrapping_shl(b as u32),
-        ShiftRightLogical => a.wrapping_shr(b as u32),
-        ShiftRightArithmetic => signed_a.wrapping_shr(b as u32) as u64,
-        BitwiseOr | LogicalOr => a | b,
-        BitwiseAnd | LogicalAnd => a & b,
-        BitwiseXor | LogicalNotEqual => a ^ b,
-        IEqual | LogicalEqual => (a == b).into(),
-        INotEqual => (a != b).into(),
-        ULessThan => (a < b).into(),
-        UGreaterThan => (a > b).into(),
-        ULessThanEqual => (a <= b).into(),
-        UGreaterThanEqual => (a >= b).into(),
-        SLessThan => (signed_a < signed_b).into(),
-        SGreaterThan => (signed_a > signed_b).into(),
-        SLessThanEqual => (signed_a <= signed_b).into(),
-        SGreaterThanEqual => (signed_a >= signed_b).into(),
-        _ => return None,
-    })
 }

@@ -11,7 +11,7 @@ use crate::types::Shape;
 use crate::words::{Id, Instruction};
 
 /// What AMD's OpenCL compiler allows a kernel that requires no size.
-const MAX_WORK_GROUP: u32 = 256;
+pub(crate) const MAX_WORK_GROUP: u32 = 256;
 const MAX_PARAMETERS: usize = 4096;
 
 impl<'a> Context<'a> {
@@ -41,7 +41,7 @@ impl<'a> Context<'a> {
             max_work_group_size: MAX_WORK_GROUP,
             ..Kernel::default()
         };
-        self.apply_modes(id, &mut kernel)?;
+        self.apply_modes(module, id, &mut kernel)?;
 
         let f = Function::new(module);
         let mut arguments = Vec::new();
@@ -62,6 +62,12 @@ impl<'a> Context<'a> {
         f.ret(None);
         f.finish_kernel(&kernel);
         Ok(())
+    }
+
+    /// Whether a function's first parameter is a generic pointer.
+    pub(crate) fn takes_block(&self, id: Id) -> bool {
+        let first = self.functions.get(&id).and_then(|code| parameters(code).first()?.word(0).ok());
+        first.is_some_and(|ty| matches!(self.ty(ty), Ok(Type::Pointer(Space::Flat))))
     }
 
     /// Some versions of `llvm-spirv` make an entry point that only passes its parameters on, and
@@ -142,7 +148,7 @@ impl<'a> Context<'a> {
         Ok(name + star)
     }
 
-    fn apply_modes(&self, id: Id, kernel: &mut Kernel) -> Result<()> {
+    fn apply_modes(&self, module: &Module, id: Id, kernel: &mut Kernel) -> Result<()> {
         for &it in self.execution_modes.get(&id).into_iter().flatten() {
             let extent = |index| match it.op {
                 Op::ExecutionMode => it.word(index),
@@ -164,6 +170,13 @@ impl<'a> Context<'a> {
                     kernel.vector_hint =
                         element.and_then(|it| Type::from_opencl_name(&format!("{it}{lanes}")));
                 }
+                Some(ExecutionMode::SubgroupSize) => match (it.word(2)?, module.settings.wave_size)
+                {
+                    (wanted, lanes) if wanted == u32::from(lanes) => {}
+                    (wanted, lanes) => {
+                        return Err(refused!("a sub-group size of {wanted} in waves of {lanes}"));
+                    }
+                },
                 // These allow or forbid nothing that this translator does.
                 Some(ExecutionMode::ContractionOff | ExecutionMode::DenormPreserve)
                 | Some(ExecutionMode::SignedZeroInfNanPreserve | ExecutionMode::RoundingModeRTE) => {

@@ -3,8 +3,10 @@
 //! SPIR-V is translated here, with no outside program. SPIR is LLVM bitcode of an old version for
 //! an imaginary machine, which Khronos's `llvm-spirv` first turns into SPIR-V.
 
+mod children;
 mod constants;
 mod error;
+mod fold;
 mod function;
 mod kernel;
 mod module;

@@ -1,12 +1,14 @@
 //! All of a module that lies outside its functions.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::rc::Rc;
 
 use rocclr_ir::{Ir, Linkage, Module, Settings, Value};
 use spirv::{AddressingModel, BuiltIn, Decoration, FunctionParameterAttribute, MemoryModel, Op};
 
+use crate::children::Child;
 use crate::error::{Error, Result, invalid, refused};
 use crate::function;
 use crate::types::TypeInfo;
@@ -26,11 +28,13 @@ pub(crate) struct Item {
     pub(crate) number: Option<u64>,
     /// The constant bytes that it is, or points to.
     pub(crate) text: Option<Rc<[u8]>>,
+    /// What a constant composite was made of.
+    pub(crate) members: Option<Rc<[Item]>>,
 }
 
 impl Item {
     pub(crate) fn new(value: Value, ty: Id) -> Self {
-        Self { value, ty, number: None, text: None }
+        Self { value, ty, number: None, text: None, members: None }
     }
 }
 
@@ -56,6 +60,10 @@ pub(crate) struct Context<'a> {
     /// Each function's instructions, from `OpFunction` on.
     pub(crate) functions: HashMap<Id, &'a [Instruction<'a>]>,
     pub(crate) printf_ids: RefCell<HashSet<u32>>,
+    /// The name of each kernel that the functions enqueue.
+    pub(crate) children: RefCell<BTreeMap<Child, String>>,
+    /// Starts those names, so that they differ from those of another module in the same program.
+    pub(crate) stem: String,
     kernel_names: HashSet<String>,
     /// Keyed by target, decoration and, since it can repeat, a parameter's attribute.
     decorations: HashMap<(Id, u32, u32), &'a [u32]>,
@@ -91,6 +99,12 @@ pub(crate) fn translate(words: &[u32], settings: Settings) -> Result<Ir> {
         }
         rest = &rest[length..];
     }
+    if instructions.iter().any(|it| matches!(it.op, Op::EnqueueKernel | Op::EnqueueMarker)) {
+        context.stem =
+            format!("spirv.{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(words));
+        // `llvm-spirv` makes each block an entry point too, which no host could launch.
+        kernels.retain(|&(id, _)| !context.takes_block(id));
+    }
     let entries: HashSet<Id> = kernels.iter().map(|(id, _)| *id).collect();
     let inside = |function, error| Error::InFunction { function, cause: Box::new(error) };
     for &id in &functions {
@@ -101,6 +115,7 @@ pub(crate) fn translate(words: &[u32], settings: Settings) -> Result<Ir> {
     for (id, name) in kernels {
         context.define_kernel(&module, id, &name).map_err(|error| inside(name, error))?;
     }
+    context.define_children(&module)?;
     if functions.is_empty() && !context.decorations.keys().any(|key| key.1 == LINKAGE) {
         return Err(invalid!("it defines nothing"));
     }

@@ -7,7 +7,7 @@ use crate::error::{Error, Result, invalid, refused};
 use crate::module::{Context, Item};
 use crate::words::{Id, Instruction};
 
-const MAX_NESTING: u8 = 255;
+pub(crate) const MAX_NESTING: u8 = 255;
 const MAX_SIZE: u64 = 1 << 40;
 pub(crate) const DESCRIPTOR: Type = Type::Pointer(Space::Constant);
 

@@ -164,8 +164,10 @@ impl Function<'_> {
         let required =
             kernel.required_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
         let (least, most) = required.map_or((1, kernel.max_work_group_size), |all| (all, all));
+        let (attributes, association) = self.module.enqueuing(&kernel.name);
         let mut end = format!(
-            "\"amdgpu-flat-work-group-size\"=\"{least},{most}\" \"uniform-work-group-size\"=\"false\""
+            "\"amdgpu-flat-work-group-size\"=\"{least},{most}\" \"uniform-work-group-size\"=\"false\" \
+             {attributes} {association}"
         );
         let mut column = |key: &str, text: fn(&Parameter) -> String| {
             let quote = |parameter| format!("!{}", Quoted(text(parameter).as_bytes()));

@@ -1,7 +1,7 @@
 //! A whole module: its types, variables, declarations and metadata.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Display;
 
 use rocclr_core::compiler::Request;
@@ -96,6 +96,8 @@ struct Parts {
     ir: Ir,
     declarations: BTreeMap<String, String>,
     printf_formats: Vec<String>,
+    /// The kernels that others enqueue.
+    children: BTreeSet<String>,
 }
 
 impl Module {
@@ -173,6 +175,33 @@ impl Module {
         address
     }
 
+    /// The handle by which other kernels enqueue one. Ask for all before finishing any kernel.
+    pub fn runtime_handle(&self, kernel: &str) -> Value {
+        let name = handle_name(kernel);
+        let handle = Value::new(Type::Pointer(Space::Global), symbol(&name));
+        if self.parts.borrow_mut().children.insert(kernel.into()) {
+            let head = format!("{} = protected", handle.text);
+            let tail = " addrspace(1) externally_initialized global [2 x i64] zeroinitializer, \
+                section \".amdgpu.kernel.runtime.handle\", align 8\n";
+            self.define(&name, Definition { role: Role::Unique, head, tail: tail.into() });
+        }
+        handle
+    }
+
+    /// The attributes and metadata that tell LLVM of a kernel's part in enqueuing. LLVM 15 needs the
+    /// first attribute, 21 the metadata, and the releases before that the second attribute.
+    pub(crate) fn enqueuing(&self, kernel: &str) -> (String, String) {
+        let (children, name) = (&self.parts.borrow().children, handle_name(kernel));
+        let calls = if children.is_empty() { "" } else { "\"calls-enqueue-kernel\"" };
+        if !children.contains(kernel) {
+            return (calls.into(), String::new());
+        }
+        (
+            format!("{calls} \"runtime-handle\"={}", Quoted(name.as_bytes())),
+            format!("!associated !{{ptr addrspace(1) {}}}", symbol(&name)),
+        )
+    }
+
     /// Adds an internal function, given as IR text, unless the module has it already. The text may
     /// refer only to what it holds itself and to intrinsics.
     pub fn define_once(&self, name: &str, text: &str) {
@@ -223,8 +252,23 @@ impl Module {
         self.parts.borrow_mut().printf_formats.push(node);
     }
 
+    /// The loader needs each handle, even if the call that used it is optimised away.
+    fn keep_handles(&self) {
+        let children = std::mem::take(&mut self.parts.borrow_mut().children);
+        let flat = |kernel: &String| {
+            format!("ptr addrspacecast (ptr addrspace(1) {} to ptr)", symbol(&handle_name(kernel)))
+        };
+        if let all @ [_, ..] = &children.iter().map(flat).collect::<Vec<_>>()[..] {
+            let head = "@llvm.used = appending addrspace(1) global".into();
+            let tail =
+                format!(" [{} x ptr] [{}], section \"llvm.metadata\"\n", all.len(), Commas(all));
+            self.define("llvm.used", Definition { role: Role::Unique, head, tail });
+        }
+    }
+
     /// Ends the module.
     pub fn finish(self) -> Ir {
+        self.keep_handles();
         let Parts { types, ir, declarations, printf_formats, .. } = self.parts.into_inner();
         let version = u32::from(self.settings.code_object_version) * 100;
         let mut common = format!(
@@ -239,6 +283,10 @@ impl Module {
         }
         Ir { common, ..ir }
     }
+}
+
+fn handle_name(kernel: &str) -> String {
+    format!("{kernel}.runtime.handle")
 }
 
 /// A metadata node.

@@ -1,8 +1,10 @@
 //! Kernels that enqueue kernels.
 
+use rocclr::program::Binary;
 use rocclr::{Argument, args};
 
-use crate::support::opencl_v4_and_v5;
+use crate::spirv::to_spirv;
+use crate::support::{Bench, gpus, opencl_v4_and_v5};
 
 const KERNELS: &str = r#"
     kernel void fan_out(global int *out, int width) {
@@ -50,9 +52,46 @@ const KERNELS: &str = r#"
                        NULL, ^{ *out = 1; });
     }"#;
 
+fn from_spirv(source: &str) -> impl Iterator<Item = Bench> {
+    let ways = [("-O0", "-code-object-version=4"), ("-O2", "-code-object-version=5")];
+    gpus().into_iter().zip(ways.into_iter().cycle()).map(move |(gpu, (level, options))| {
+        let module = to_spirv(source, &format!("-cl-std=CL2.0 {level}"));
+        Bench::new(gpu, Binary::new("test", module).unwrap(), options)
+    })
+}
+
+fn from_source_and_spirv() -> impl Iterator<Item = Bench> {
+    opencl_v4_and_v5(KERNELS).chain(from_spirv(KERNELS))
+}
+
+#[test]
+fn spirv_builds_ranges_and_asks_about_blocks() {
+    let source = "kernel void test(global uint *out) {
+        size_t offset[] = {1, 2}, all[] = {4, 2}, group[] = {2, 1}, cube[] = {5, 2, 3};
+        long16 wide = out[0] + 7;
+        void (^report)(void) = ^{
+            if (get_global_id(0) == 4 && get_global_id(1) == 3) out[0] = wide.sf * get_local_size(0);
+        };
+        clk_event_t done, none = CLK_NULL_EVENT;
+        enqueue_kernel(get_default_queue(), 0, ndrange_2D(offset, all, group), 0, NULL, &done, report);
+        enqueue_kernel(get_default_queue(), 0, ndrange_3D(cube), ^{ atomic_inc(out + 1); });
+        out[2] = is_valid_event(done) * 2 + is_valid_event(none);
+        release_event(done);
+        out[3] = get_kernel_work_group_size(report);
+        out[4] = get_kernel_sub_group_count_for_ndrange(ndrange_1D(512, 130), report);
+        out[5] = get_kernel_max_sub_group_size_for_ndrange(ndrange_1D(512, 130), report);
+    }";
+    for bench in from_spirv(source) {
+        let out = bench.zeros::<u32>(6);
+        bench.run("test", 1, args![out]);
+        let wave = bench.module.kernel("test").unwrap().metadata().wavefront_size;
+        assert_eq!(bench.read(&out), [14, 30, 2, 256, 130u32.div_ceil(wave), wave]);
+    }
+}
+
 #[test]
 fn children_run_with_their_captures_and_local_areas() {
-    for bench in opencl_v4_and_v5(KERNELS) {
+    for bench in from_source_and_spirv() {
         let out = bench.zeros::<i32>(6);
         bench.run("fan_out", 3, args![out, 2]);
         assert_eq!(bench.read(&out), [0, 1, 100, 101, 200, 201]);
@@ -67,7 +106,7 @@ fn children_run_with_their_captures_and_local_areas() {
 
 #[test]
 fn events_order_children_and_slots_are_used_again() {
-    for bench in opencl_v4_and_v5(KERNELS) {
+    for bench in from_source_and_spirv() {
         let digits = bench.zeros::<i32>(1);
         let stuck = bench.try_run("stuck", 1, args![digits]).unwrap_err().to_string();
         assert!(stuck.contains("an event that nothing sets"), "{stuck}");

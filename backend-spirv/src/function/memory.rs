@@ -45,7 +45,7 @@ impl Body<'_> {
         let (source, ty) = (self.operand(it, 2)?, self.result_type(it)?);
         let value = match (it.op, ty) {
             // A built-in variable is not where its type says, so these keep the actual space.
-            (CopyObject | ExpectKHR, _) => source.value,
+            (CopyObject | CopyLogical | ExpectKHR, _) => source.value,
             (Bitcast, Type::Pointer(_)) if matches!(source.value.ty, Type::Pointer(_)) => {
                 source.value
             }

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod composite;
+mod enqueue;
 mod extended;
 mod group;
 mod image;
@@ -168,6 +169,9 @@ impl Body<'_> {
             | LoopControlINTEL => return Ok(()),
             Store | CopyMemory | CopyMemorySized | AtomicStore | AtomicFlagClear
             | ControlBarrier | MemoryBarrier | GroupWaitEvents => return self.effect(it),
+            RetainEvent | ReleaseEvent | SetUserEventStatus | CaptureEventProfilingInfo => {
+                return self.use_event(it);
+            }
             ImageWrite => return self.write_image(it),
             CommitReadPipe | CommitWritePipe | GroupCommitReadPipe | GroupCommitWritePipe => {
                 return self.pipe(it, Type::Void, 0).map(drop);
@@ -182,6 +186,7 @@ impl Body<'_> {
             | ConvertPtrToU
             | ConvertUToPtr
             | CopyObject
+            | CopyLogical
             | ExpectKHR => {
                 let item = Item { ty: it.word(0)?, number: None, ..self.derive(it)? };
                 self.items.insert(it.word(1)?, item);
@@ -208,7 +213,14 @@ impl Body<'_> {
 
     /// Asks each family of instructions in turn.
     fn operation(&self, it: Instruction<'_>) -> Result<Value> {
-        let families = [Self::arithmetic, Self::memory, Self::composite, Self::image, Self::group];
+        let families = [
+            Self::arithmetic,
+            Self::memory,
+            Self::composite,
+            Self::image,
+            Self::group,
+            Self::enqueue,
+        ];
         let result = families.into_iter().find_map(|family| family(self, it).transpose());
         result.unwrap_or_else(|| Err(it.refusal()))
     }
