@@ -31,9 +31,7 @@ def rows(place: Place) -> Iterator[Row]:
     for name, path in samples.items():
         yield place.race(f"inspect {name}", ["inspect", path], ["llvm-readelf-19", "--notes", path])
     for name, path in samples.items():
-        yield place.race(
-            f"disassemble {name}", ["disasm", path], ["llvm-objdump-19", "-d", path], 3
-        )
+        yield place.race(f"disassemble {name}", ["disasm", path], ["llvm-objdump-19", "-d", path])
 
     bundler = ["clang-offload-bundler-19", "--type=bc"]
     targets = [f"hipv4-amdgcn-amd-amdhsa--{TARGET}", "host-x86_64-unknown-linux"]

@@ -140,7 +140,7 @@ def rows(place: Place) -> Iterator[Row]:
         arguments = ["run", str(source), f"-g{size}", "-l256", "2"]
         arguments += [f"fill:{size}:1"] * 2
         job = f"build and run saxpy of {size:,} floats, whole process"
-        yield place.race(job, arguments, ["oclgrind-kernel", "saxpy.sim"], 3)
+        yield place.race(job, arguments, ["oclgrind-kernel", "saxpy.sim"])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""SPIR-V and BRIG beside the nearest peers. gccbrig compiles for the host: nothing else builds BRIG."""
+"""SPIR-V and BRIG beside the nearest peers.
+
+Nothing else builds BRIG for a GPU. gccbrig makes code for the host, and clang is given the bitcode
+that we made, which shows how much of our time is LLVM's.
+"""
 
 import os
 import re
@@ -6,9 +10,9 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
-from harness import PROJECT, Place, Row
+from harness import PROJECT, Place, Row, package, programs
 
-SPIRV_PEER = "sh -c 'llvm-spirv-15 -r k.spv -o - | opt-19 -O3 -o out'"
+CLANG = "clang-19 -target amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib -O3 -shared"
 
 
 def repeated(file: str, header: str, kernel: str, name: str, count: int) -> str:
@@ -20,6 +24,10 @@ def repeated(file: str, header: str, kernel: str, name: str, count: int) -> str:
 
 
 def rows(place: Place) -> Iterator[Row]:
+    folder = next(package("rocm-device-libs").rglob("opencl.bc")).parent
+    for name in ("opencl.bc", "ocml.bc", "ockl.bc"):
+        place.bring(folder / name)
+    link = "llvm-link-19 --only-needed - opencl.bc ocml.bc ockl.bc -o out"
     for count in (1, 30, 300):
         opencl = repeated(
             "spirv/features.cl", "^#.*", "^kernel void numbers.*?^}", "numbers", count
@@ -35,15 +43,20 @@ def rows(place: Place) -> Iterator[Row]:
             "HSAILasm k.hsail -o k.brig",
         ):
             place.run(command.split(), dict(os.environ))
-        for job, ours, peer in (
-            ("SPIR-V to optimised bitcode", "compile k.spv -t gfx1030 -o out", SPIRV_PEER),
+        dump = ["build", "k.brig", "-tgfx1030", "-oout", "--options=-save-temps-all"]
+        place.run([programs()["rocclr"], *dump], dict(os.environ))
+        (linked,) = place.folder.glob("*_linked.bc")
+        build = "build k.brig -t gfx1030 -o out"
+        for job, ours, name, peer in (
             (
-                "build BRIG",
-                "build k.brig -t gfx1030 -o out",
-                "gccbrig-11 -O3 -fPIC -shared k.brig -o out",
+                "SPIR-V to bitcode with its library functions",
+                "compile k.spv -t gfx1030 -o out",
+                "llvm-spirv-15, llvm-link-19",
+                f"sh -c 'llvm-spirv-15 -r k.spv -o - | {link}'",
             ),
-            ("inspect BRIG", "inspect k.brig", "HSAILasm -disassemble k.brig -o out"),
+            ("build BRIG", build, "gccbrig-11", "gccbrig-11 -O3 -fPIC -shared k.brig -o out"),
+            ("build BRIG", build, "clang-19", f"{CLANG} {linked.name} -o out"),
+            ("inspect BRIG", "inspect k.brig", "HSAILasm", "HSAILasm -disassemble k.brig -o out"),
         ):
             title = f"{job}, {count} kernel{'s' * (count > 1)}"
-            row = place.race(title, ours.split(), shlex.split(peer), 3)
-            yield replace(row, peer_name="llvm-spirv-15, opt-19") if peer == SPIRV_PEER else row
+            yield replace(place.race(title, ours.split(), shlex.split(peer)), peer_name=name)

@@ -32,13 +32,13 @@ def chart(rows: list[Row]) -> str:
     bottom = top + step * len(jobs)
 
     def x(ratio: float) -> int:
-        return round(560 + 110 * math.log10(min(max(ratio, 0.35), 4000)))
+        return round(610 + 95 * math.log10(min(max(ratio, 0.1), 4000)))
 
     parts = [f'<rect x="-60" width="{width + 60}" height="{bottom + 10}" fill="white"/>']
     parts.append('<text x="10" y="20" font-size="14">Times faster than the peer</text>')
     for index, (name, colour) in enumerate(COLOURS.items()):
         parts.append(f'<text x="{560 + 80 * index}" y="20" fill="{colour}">● {name}</text>')
-    for ratio in (0.5, 1, 2, 10, 100, 1000):
+    for ratio in (0.1, 1, 2, 10, 100, 1000):
         colour = "#444" if ratio == 1 else "#ccc"
         parts.append(f'<path d="M{x(ratio)} {top - 12}V{bottom}" stroke="{colour}"/>')
         parts.append(f'<text x="{x(ratio)}" y="{top - 16}" text-anchor="middle">{ratio}</text>')

@@ -113,6 +113,15 @@ static void report(const char *name, void (*call)(void), int count) {
 }
 #define REPORT(call, count) report(#call, call, count)
 
+static void report_printing(void) {
+  cl_program program = build("say.cl", 0);
+  say = clCreateKernel(program, "say", NULL);
+  lines = 1000, report("print_1000_lines", print, 1);
+  lines = 10000, report("print_10000_lines", print, 1);
+  say = clCreateKernel(program, "say_fields", NULL), report("print_10000_lines_of_five_fields", print, 1);
+  say = clCreateKernel(program, "say_word", NULL), report("print_10000_lines_of_one_word", print, 1);
+}
+
 int main(int argc, char **argv) {
   cl_platform_id platform;
   OK(clGetPlatformIDs(1, &platform, NULL));
@@ -120,7 +129,7 @@ int main(int argc, char **argv) {
   context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
   eight = clCreateKernel(build("eight.cl", 0), "eight", NULL);
-  say = clCreateKernel(build("say.cl", 0), "say", NULL);
+  if (argc > 1 && !strcmp(argv[1], "--only-print")) return report_printing(), 0;
   small = clCreateBuffer(context, 0, 256, NULL, NULL);
   set_eight_arguments();
   report("launch", counted_launch, 1000);
@@ -136,8 +145,6 @@ int main(int argc, char **argv) {
   REPORT(write_256_MiB, 1);
   REPORT(copy_256_MiB, 1);
   REPORT(fill_256_MiB, 1);
-  lines = 1000, report("print_1000_lines", print, 1);
-  lines = 10000, report("print_10000_lines", print, 1);
   store(1), report("load_1_kernels", load, 5);
   store(100), report("load_100_kernels", load, 5);
 }

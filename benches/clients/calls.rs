@@ -36,6 +36,24 @@ fn main() -> Result<(), Box<dyn Error>> {
         Ok::<(), RunError>(())
     };
 
+    if std::env::args().any(|argument| argument == "--only-print") {
+        let module = gpu.load(&build(include_str!("say.cl"))?)?;
+        for (kernel, lines, kind) in [
+            ("say", 1000, ""),
+            ("say", 10000, ""),
+            ("say_fields", 10000, "_of_five_fields"),
+            ("say_word", 10000, "_of_one_word"),
+        ] {
+            let say = module.kernel(kernel)?;
+            report(&format!("print_{lines}_lines{kind}"), 1, &mut || {
+                // SAFETY: the kernel only prints.
+                unsafe { stream.launch(&say, Grid::new(lines).local(100), args![]) }?;
+                stream.synchronize()
+            })?;
+        }
+        return Ok(());
+    }
+
     let text = include_str!("eight.cl");
     let eight = gpu.load(&build(text)?)?.kernel("eight")?;
     let small = [gpu.alloc(64)?, gpu.alloc(64)?, gpu.alloc(64)?, gpu.alloc(64)?];
@@ -55,14 +73,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     report("copy_256_MiB", 1, &mut || stream.copy(&large[1], &large[0]))?;
     report("fill_256_MiB", 1, &mut || stream.fill(&large[0], b"fill"))?;
 
-    let say = gpu.load(&build(include_str!("say.cl"))?)?.kernel("say")?;
-    for lines in [1000, 10000] {
-        report(&format!("print_{lines}_lines"), 1, &mut || {
-            // SAFETY: the kernel only prints.
-            unsafe { stream.launch(&say, Grid::new(lines).local(100), args![]) }?;
-            stream.synchronize()
-        })?;
-    }
     for count in [1, 100] {
         let copies = (0..count).map(|n| text.replace("eight", &format!("eight{n}")));
         let code = build(&copies.collect::<String>())?;

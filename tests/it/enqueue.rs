@@ -46,6 +46,14 @@ const KERNELS: &str = r#"
         release_event(marker);
     }
 
+    kernel void cancelled(global int *out) {
+        clk_event_t gate = create_user_event();
+        enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1), 1, &gate,
+                       NULL, ^{ *out = 1; });
+        set_user_event_status(gate, -5);
+        release_event(gate);
+    }
+
     kernel void stuck(global int *out) {
         clk_event_t never = create_user_event();
         enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1), 1, &never,
@@ -100,7 +108,7 @@ fn children_run_with_their_captures_and_local_areas() {
         bench.run("with_local", 1, args![Argument::DeviceQueue, out]);
         assert_eq!(bench.read(&out), [13, 12, 11, 10, 17, 16, 15, 14]);
         assert_eq!(bench.take_printed(), "child 8\n");
-        assert_eq!(bench.module.kernels().count(), 4);
+        assert_eq!(bench.module.kernels().count(), 5);
     }
 }
 
@@ -110,6 +118,9 @@ fn events_order_children_and_slots_are_used_again() {
         let digits = bench.zeros::<i32>(1);
         let stuck = bench.try_run("stuck", 1, args![digits]).unwrap_err().to_string();
         assert!(stuck.contains("an event that nothing sets"), "{stuck}");
+        let cancelled = bench.try_run("cancelled", 1, args![digits]).unwrap_err().to_string();
+        assert!(cancelled.contains("an event that failed"), "{cancelled}");
+        assert_eq!(bench.read(&digits), [0]);
         for _ in 0..400 {
             bench.stream.write(&digits, &[0]).unwrap();
             bench.run("ordered", 1, args![digits]);

@@ -33,6 +33,19 @@ fn printf_goes_through_hostcall() {
 }
 
 #[test]
+fn a_limit_on_the_number_of_blocks_holds_with_a_new_comgr() {
+    let text = r#"extern "C" __global__ __attribute__((amdgpu_max_num_work_groups(4, 2)))
+        void k(int *count) { atomicAdd(count, 1); }"#;
+    for bench in hip(text, "") {
+        let count = bench.zeros::<i32>(1);
+        let refusal = bench.try_run("k", Grid::blocks([4, 3], [2, 1]), args![count]).unwrap_err();
+        assert!(refusal.to_string().contains("dimension 1 has 3 work-groups"), "{refusal}");
+        bench.run("k", Grid::blocks([4, 2], [2, 1]), args![count]);
+        assert_eq!(bench.read(&count), [16]);
+    }
+}
+
+#[test]
 fn printf_can_be_buffered_with_a_new_comgr() {
     check_printing("-mprintf-kind=buffered");
 }

@@ -40,6 +40,15 @@ fn printf_survives_in_unoptimised_code() {
 }
 
 #[test]
+fn printf_ignores_arguments_that_are_left_over() {
+    let text = r#"kernel void k(int n) { printf("12:", n, 2); printf("%d|", n, 2.5f); }"#;
+    for bench in opencl(text, "-w") {
+        bench.run("k", 1, args![7]);
+        assert_eq!(bench.take_printed(), "12:7|");
+    }
+}
+
+#[test]
 fn printf_prints_scalars_strings_and_vectors_in_launch_order() {
     let text = r#"
         kernel void show(int i, float f) {

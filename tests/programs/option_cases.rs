@@ -18,7 +18,9 @@ fn difference(number: &str) -> Option<Value> {
         case
     };
     Some(match number {
-        "023" => json!({"standard": "CL1.0"}),
+        "023" => {
+            json!({"standard": "CL1.0", "set": {"device_defines": ["-D__ROUNDING_MODE__=rte"]}})
+        }
         "024" | "225" | "226" => json!({"standard": "CL1.1"}),
         "027" | "239" => builds_as("CL3.0", &[]),
         "234" => builds_as("CL3.0", &["-cl-mad-enable", "-DN=4"]),

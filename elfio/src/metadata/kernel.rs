@@ -64,6 +64,8 @@ pub struct KernelMetadata<'a> {
     pub max_flat_workgroup_size: u32,
     /// The only work-group size allowed.
     pub reqd_workgroup_size: Option<[u32; 3]>,
+    /// The most work-groups along each axis; `u32::MAX` where the kernel sets no limit.
+    pub max_num_workgroups: [u32; 3],
     /// The work-group size that the author expects.
     pub workgroup_size_hint: Option<[u32; 3]>,
     /// The type that the author expects it to work on.
@@ -101,6 +103,7 @@ impl Default for KernelMetadata<'_> {
             vgpr_spill_count: 0,
             max_flat_workgroup_size: 256,
             reqd_workgroup_size: None,
+            max_num_workgroups: [u32::MAX; 3],
             workgroup_size_hint: None,
             vec_type_hint: None,
             cluster_dims: None,

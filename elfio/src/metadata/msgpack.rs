@@ -105,6 +105,11 @@ fn kernel_fields<'a>(reader: &mut Reader<'a>) -> Result<KernelMetadata<'a>> {
             b".uniform_work_group_size" => kernel.uniform_work_group_size = r.flag()?,
             b".workgroup_processor_mode" => kernel.workgroup_processor_mode = r.flag()?,
             b".device_enqueue_symbol" => kernel.runtime_handle = Some(r.text()?),
+            _ if let Some(&[axis @ b'x'..=b'z']) = key.strip_prefix(b".max_num_workgroups_") => {
+                // LLVM 19 writes 0 for no limit.
+                let most = Some(r.number()?).filter(|&most| most != 0);
+                kernel.max_num_workgroups[usize::from(axis - b'x')] = most.unwrap_or(u32::MAX);
+            }
             _ => r.skip()?,
         }
         Ok(())

@@ -21,12 +21,12 @@ impl PrintfFormat {
         let mut rest = entry;
         let mut number = || -> Option<u32> {
             let (digits, after) = rest.split_at(rest.iter().position(|&byte| byte == b':')?);
-            rest = &after[1..];
-            str::from_utf8(digits).ok()?.parse().ok()
+            str::from_utf8(digits).ok()?.parse().ok().inspect(|_| rest = &after[1..])
         };
         let mut numbers = || {
             let id = number()?;
-            Some((id, (0..number()?).map(|_| number()).collect::<Option<_>>()?))
+            // LLVM counts arguments that the format has no use for, but gives them no size or room.
+            Some((id, (0..number()?).map_while(|_| number()).collect()))
         };
         let (id, argument_sizes) = numbers()
             .ok_or_else(|| Error::Metadata(format!("{} is no printf entry", quoted(entry))))?;

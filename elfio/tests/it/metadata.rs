@@ -123,7 +123,8 @@ fn nesting_and_aliases_cannot_exhaust_the_reader() {
 fn printf_entries_are_checked() {
     let entry = PrintfFormat::parse(b"4000000000:1:8:a:b\\72\\t\xe9\\").unwrap();
     assert_eq!((entry.id, &entry.format[..]), (4_000_000_000, &b"a:b:\\t\xe9\\"[..]));
-    for bad in ["", "1", "x:0:f", "1:4000000000:4:f", "1:1:-4:f"] {
+    assert_eq!(PrintfFormat::parse(b"1:4000000000:4:f").unwrap().argument_sizes, [4]);
+    for bad in ["", "1", "x:0:f", "1:-1:f"] {
         assert_fails(PrintfFormat::parse(bad.as_bytes()), &["no printf entry"]);
     }
 }

@@ -68,7 +68,9 @@ impl From<RunError> for Error {
         let code = match &error {
             RunError::Launch(launch) => match launch.reason {
                 Refusal::Dimensions(_) => CL_INVALID_WORK_DIMENSION,
-                Refusal::GlobalSize(_) => CL_INVALID_GLOBAL_WORK_SIZE,
+                Refusal::GlobalSize(_) | Refusal::TooManyGroups { .. } => {
+                    CL_INVALID_GLOBAL_WORK_SIZE
+                }
                 Refusal::OffsetOverflow { .. } => CL_INVALID_GLOBAL_OFFSET,
                 Refusal::EmptyGroup(_)
                 | Refusal::GroupTooLarge { .. }

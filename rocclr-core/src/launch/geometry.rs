@@ -10,6 +10,8 @@ pub(super) struct GroupRules {
     /// The most work-items in a group; at least 1.
     pub max_size: u32,
     pub required: Option<[u32; 3]>,
+    /// The most groups along each axis, if the kernel limits that.
+    pub max_count: Option<[u32; 3]>,
     /// The grid must be a whole number of groups.
     pub uniform: bool,
     pub wave_size: u32,
@@ -81,7 +83,7 @@ impl GroupRules {
         if partial != 0 && self.uniform {
             return refuse(|| Refusal::NotUniform { global: grid.global, local: *local });
         }
-        Ok(())
+        self.max_count.as_ref().map_or(Ok(()), |limits| check_counts(geometry, limits))
     }
 
     /// The work-group size where the kernel requires one, or the caller gave none that fits.
@@ -136,6 +138,17 @@ impl GroupRules {
             local[longest] = self.max_size.min(global[longest]);
         }
         local
+    }
+}
+
+#[cold]
+fn check_counts(geometry: &Geometry, limits: &[u32; 3]) -> Result<(), Box<Refusal>> {
+    let count = |axis: usize| geometry.block_count[axis] + u32::from(geometry.remainder[axis] != 0);
+    match (0..3).find(|&axis| count(axis) > limits[axis]) {
+        Some(axis) => {
+            refuse(|| Refusal::TooManyGroups { axis, count: count(axis), limit: limits[axis] })
+        }
+        None => Ok(()),
     }
 }
 

@@ -39,6 +39,10 @@ pub enum Refusal {
          kernel was built for uniform work-groups; OpenCL C 2.0 and later allow partial ones"
     )]
     NotUniform { global: Extent, local: Extent },
+    #[error(
+        "dimension {axis} has {count} work-groups, and amdgpu_max_num_work_groups allows {limit}"
+    )]
+    TooManyGroups { axis: usize, count: u32, limit: u32 },
     #[error("it takes {expected} arguments ({parameters}), but {given} were given")]
     ArgumentCount { given: usize, expected: usize, parameters: String },
     #[error("argument {index} ({parameter}) takes {expected} bytes, but {given} were given")]

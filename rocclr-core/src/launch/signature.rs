@@ -210,6 +210,7 @@ fn group_rules(kernel: &KernelMetadata<'_>, limits: &Limits) -> GroupRules {
     GroupRules {
         max_size,
         required,
+        max_count: Some(kernel.max_num_workgroups).filter(|most| *most != [u32::MAX; 3]),
         uniform: kernel.requires_uniform_work_groups(),
         wave_size,
         line_words: (limits.cache_line_bytes / 4).max(1),

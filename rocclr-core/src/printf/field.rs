@@ -36,9 +36,10 @@ impl Field {
                 let text = until_nul(arguments.string()?);
                 self.pad(&text[..text.len().min(self.precision.unwrap_or(usize::MAX))], out);
             }
-            b'p' => match widen(arguments.number()?)? {
-                0 => self.pad(b"(nil)", out),
-                address => self.pad(format!("{address:#x}").as_bytes(), out),
+            b'p' => match arguments.number()? {
+                // A shorter pointer is local or private, where zero is an address like any other.
+                [0, 0, 0, 0, 0, 0, 0, 0] => self.pad(b"(nil)", out),
+                address => self.pad(format!("{:#x}", widen(address)?).as_bytes(), out),
             },
             _ if self.lanes == 1 => self.render_number(arguments.number()?, out)?,
             _ => {

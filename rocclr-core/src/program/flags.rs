@@ -66,6 +66,7 @@ impl<'a> Flags<'a> {
         flags.extend(self.llvm());
         flags.push(format!("-D__OPENCL_VERSION__={}", profile.opencl_version));
         flags.extend(images.then(|| "-D__IMAGE_SUPPORT__=1".into()));
+        flags.extend((standard == Standard::Cl1_0).then(|| "-D__ROUNDING_MODE__=rte".into()));
         if standard >= Standard::Cl2_0 {
             flags.push(format!(
                 "-DCL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE={}",

@@ -84,6 +84,13 @@ const ENDED: u32 = 5;
 
 const CORRUPT: RunError = RunError::Children("a kernel overwrote the queue or passed a bad event");
 
+#[derive(PartialEq, Eq)]
+enum Start {
+    NotNow,
+    Ran,
+    Cancelled,
+}
+
 /// The `queue_t` of one stream's kernels.
 pub(super) struct DeviceQueue {
     area: Shared<Area>,
@@ -136,18 +143,24 @@ impl DeviceQueue {
         deadline: Option<Deadline>,
     ) -> Result<(), RunError> {
         timeline.wait(timeline.submitted(), deadline)?;
+        let mut outcome = Ok(());
         loop {
             deadline.map_or(Ok(()), Deadline::check)?;
             let slots = self.area().slots.iter().enumerate();
             let mut open: Vec<_> = slots.filter(|(_, s)| s.state.load(Acquire) != FREE).collect();
             if open.is_empty() {
-                return Ok(());
+                return outcome;
             }
             open.sort_by_key(|(_, slot)| slot.command_id.load(Relaxed));
             let mut progress = false;
             for (index, slot) in open {
                 // SAFETY: the caller's promise is the same.
-                progress |= unsafe { self.try_start(index, slot, timeline, deadline) }?;
+                let start = unsafe { self.try_start(index, slot, timeline, deadline) }?;
+                if start == Start::Cancelled {
+                    outcome =
+                        Err(RunError::Children("a child kernel waited for an event that failed"));
+                }
+                progress |= start != Start::NotNow;
                 progress |= self.try_complete(index, slot, gpu)?;
             }
             if !progress {
@@ -165,17 +178,17 @@ impl DeviceQueue {
         slot: &Slot,
         timeline: &Timeline,
         deadline: Option<Deadline>,
-    ) -> Result<bool, RunError> {
+    ) -> Result<Start, RunError> {
         let state = slot.state.load(Acquire);
         if state != READY && state != MARKER {
-            return Ok(false);
+            return Ok(Start::NotNow);
         }
         let list = self.area().wait_lists[index].get(..slot.wait_count.load(Relaxed) as usize);
         let awaited = list.ok_or(CORRUPT)?.iter().map(|entry| self.event(entry)?.ok_or(CORRUPT));
         let awaited = awaited.collect::<Result<Vec<_>, _>>()?;
         let statuses = || awaited.iter().map(|(_, event)| event.status.load(Acquire) as i32);
         if statuses().any(|status| status > 0) {
-            return Ok(false);
+            return Ok(Start::NotNow);
         }
         let failure = statuses().find(|&status| status < 0);
         awaited.into_iter().for_each(|event| self.release(event));
@@ -199,7 +212,7 @@ impl DeviceQueue {
             }
         }
         slot.state.store(ENDED, Release);
-        Ok(true)
+        Ok(if failure.is_some() { Start::Cancelled } else { Start::Ran })
     }
 
     /// Frees a slot whose kernel and descendants have all ended, and completes its event.
