@@ -31,35 +31,37 @@ pub(crate) fn atomic<S: Simd, const COMPARES: bool>(
         // The lanes take turns in a register, so a counter or a lock costs the host one atomic.
         let data = wave.rows(step.sources[2]);
         let (first, second, mut old) = (&data[0], &data[1], Row::splat(0));
+        let mut is_contest = false;
         let turns = |mut value: u64| {
             let mut waiting = exec;
-            loop {
+            while waiting != 0 {
+                let lane = waiting.trailing_zeros() as usize % LANES;
                 if COMPARES {
                     // SAFETY: `multiversion!` names a `Simd` type only in functions that have its
                     // features.
-                    let equal = waiting
-                        & unsafe {
-                            S::merge(&mut old, &Row::splat(value as u32), waiting);
-                            !S::outside(second, value as u32, 0)
-                        };
-                    // Those before the first that finds its value are done.
-                    waiting &= equal | equal.wrapping_neg();
-                }
-                let Some(lane) = active(waiting).next().map(|lane| lane % LANES) else {
-                    return value;
-                };
-                if !COMPARES {
+                    unsafe { S::merge(&mut old, &Row::splat(value as u32), waiting) };
+                    if second.0[lane] != value as u32 {
+                        // SAFETY: as above.
+                        let equal = waiting & !unsafe { S::outside(second, value as u32, 0) };
+                        // Those before the first that finds its value are done.
+                        waiting &= equal | equal.wrapping_neg();
+                        continue;
+                    }
+                } else {
                     old.0[lane] = value as u32;
                 }
                 value = (update(value, first.0[lane].into(), second.0[lane].into()) as u32).into();
                 waiting &= waiting - 1;
+                is_contest |= COMPARES && waiting != 0;
             }
+            value
         };
         // SAFETY: the window holds the cell, which is aligned, and `S` is as above.
         unsafe {
             cell.modify(size, turns);
             S::merge(&mut wave.rows_mut(step.dst)[0], &old, exec);
         }
+        context.contests += usize::from(is_contest);
         return Flow::Next;
     }
     for lane in active(exec).map(|lane| lane % LANES) {

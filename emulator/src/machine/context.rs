@@ -42,6 +42,8 @@ pub(crate) struct Context {
     hints: [Range<u64>; HINTS],
     /// Keeps alive all that the hints point into.
     regions: Vec<Arc<Region>>,
+    /// Counts the compare-and-swaps in which one lane won a word that others wanted.
+    pub(crate) contests: usize,
     /// Why a step faulted, and in which lane.
     pub(crate) failure: Option<(Cause, Option<usize>)>,
 }
@@ -55,6 +57,7 @@ impl Context {
             wave_lanes: LANES,
             hints: [const { 0..0 }; HINTS],
             regions: Vec::new(),
+            contests: 0,
             failure: None,
         }
     }

@@ -13,13 +13,15 @@ use parking_lot::Mutex;
 use super::launch::Launch;
 pub(crate) use super::launch::Origin;
 use super::simd::reset_float_mode;
-use super::work_group::{Supervisor, Worker};
+use super::work_group::{Activity, Supervisor, Worker};
 use crate::{Cause, Fault, Gpu};
 
 /// Work-groups that all sleep may be waiting for one that has not started. They get further
 /// threads for a time, up to this many.
 const MOST_RESIDENT_GROUPS: usize = 256;
 const IDLE_POLLS_BEFORE_SLEEPING: u32 = 64;
+/// A work-group that goes on queueing may be waiting for another.
+const POLLS_SPENT_QUEUEING_ALONE: u32 = 256;
 const MOST_GROUPS_IN_A_CLAIM: u64 = 64;
 
 /// A queue's workers, between dispatches.
@@ -153,14 +155,16 @@ impl Shift<'_, '_> {
 }
 
 impl Supervisor for Shift<'_, '_> {
-    fn poll(&mut self, idle: bool) -> Result<(), Cause> {
+    fn poll(&mut self, activity: Activity) -> Result<(), Cause> {
         if (self.dispatch.stopped)() || self.dispatch.fault.get().is_some() {
             return Err(Cause::Stopped);
         }
-        if !idle {
+        if activity != Activity::Idle {
             self.polls = self.polls.saturating_add(1);
             // Threads double at each poll, since the new ones recruit too.
-            self.recruit(self.dispatch.wanted_threads);
+            if activity == Activity::Working || self.polls > POLLS_SPENT_QUEUEING_ALONE {
+                self.recruit(self.dispatch.wanted_threads);
+            }
         } else if self.idle_polls < IDLE_POLLS_BEFORE_SLEEPING {
             self.idle_polls += 1;
             std::thread::yield_now();

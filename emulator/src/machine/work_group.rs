@@ -13,6 +13,9 @@ use crate::{Cause, Fault, Instruction, Operation, text};
 /// A wave runs about this many steps before the others get a turn, so that spin-waits end.
 const TURN: isize = 1 << 14;
 
+/// With more in a turn, the loops round them are most of its steps.
+const CONTESTS_IN_A_QUEUE: usize = TURN as usize / 64;
+
 /// Registers and private memory, which one wave after another uses.
 struct Seat {
     wave: Box<Wave>,
@@ -21,8 +24,17 @@ struct Seat {
 
 /// How a work-group's thread keeps in touch with its dispatch.
 pub(crate) trait Supervisor {
-    /// Called now and then. `idle` means that all waves are asleep. An error ends the work-group.
-    fn poll(&mut self, idle: bool) -> Result<(), Cause>;
+    /// Called now and then. An error ends the work-group.
+    fn poll(&mut self, activity: Activity) -> Result<(), Cause>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Activity {
+    Working,
+    /// Mostly taking turns at one word, which another thread would only slow down.
+    Queueing,
+    /// All waves sleep.
+    Idle,
 }
 
 /// One thread's means to run work-groups. It is kept from one dispatch to the next.
@@ -49,6 +61,7 @@ impl Worker {
     }
 
     pub(crate) fn begin(&mut self, launch: &Launch) {
+        self.context.contests = 0;
         self.context.lds_size = launch.lds_size;
         self.context.private_size = launch.private_size;
         self.context.wave_lanes = launch.wave_lanes();
@@ -101,7 +114,7 @@ impl Worker {
                 idle &= flow == Flow::Sleep;
                 position += usize::from(flow != Flow::End);
             }
-            if idle && let Err(cause) = supervisor.poll(true) {
+            if idle && let Err(cause) = supervisor.poll(Activity::Idle) {
                 let wave = &self.resident[0].0.wave;
                 return Err(locate(launch, group, wave, wave.pc, (cause, None)));
             }
@@ -132,7 +145,10 @@ impl Worker {
         self.steps_until_poll -= TURN - steps;
         if self.steps_until_poll <= 0 && flow != Flow::Fault {
             self.steps_until_poll = TURN;
-            if let Err(cause) = supervisor.poll(false) {
+            let is_queueing = std::mem::take(&mut self.context.contests) > CONTESTS_IN_A_QUEUE;
+            if let Err(cause) =
+                supervisor.poll(if is_queueing { Activity::Queueing } else { Activity::Working })
+            {
                 flow = self.context.fail(cause, None);
             }
         }

@@ -9,9 +9,7 @@ use super::{Extent, Grid, Refusal};
 pub(super) struct GroupRules {
     /// The most work-items in a group; at least 1.
     pub max_size: u32,
-    pub required: Option<[u32; 3]>,
-    /// The most groups along each axis, if the kernel limits that.
-    pub max_count: Option<[u32; 3]>,
+    pub demands: Option<Demands>,
     /// The grid must be a whole number of groups.
     pub uniform: bool,
     pub wave_size: u32,
@@ -19,6 +17,18 @@ pub(super) struct GroupRules {
     pub line_words: u32,
     /// The side of the square group that suits a kernel which uses images.
     pub image_tile: Option<u32>,
+}
+
+/// The rules that few kernels have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Demands {
+    pub size: Option<[u32; 3]>,
+    /// The most groups along each axis.
+    pub max_count: [u32; 3],
+}
+
+impl Demands {
+    pub(super) const NONE: Self = Self { size: None, max_count: [u32::MAX; 3] };
 }
 
 /// A grid that has passed every check, as hidden arguments carry it. Unused dimensions have size 1
@@ -56,7 +66,7 @@ impl GroupRules {
 
         let settled;
         let local = match &grid.local {
-            Some(given) if given.dimensions == dimensions && self.required.is_none() => given,
+            Some(given) if given.dimensions == dimensions && self.demands.is_none() => given,
             _ => {
                 settled = self.settle(grid)?;
                 &settled
@@ -83,29 +93,37 @@ impl GroupRules {
         if partial != 0 && self.uniform {
             return refuse(|| Refusal::NotUniform { global: grid.global, local: *local });
         }
-        self.max_count.as_ref().map_or(Ok(()), |limits| check_counts(geometry, limits))
+        Ok(())
     }
 
-    /// The work-group size where the kernel requires one, or the caller gave none that fits.
+    /// The work-group size where the kernel has demands, or the caller gave none that fits.
     #[inline(never)]
     fn settle(&self, grid: &Grid) -> Result<Extent, Box<Refusal>> {
         let Extent { dimensions, sizes: global } = grid.global;
-        let choose = || self.choose(dimensions, global.map(|size| size as u32));
-        let sizes = self.required.unwrap_or_else(choose).map(u64::from);
-        let required = Extent { dimensions, sizes };
+        let demands = self.demands.unwrap_or(Demands::NONE);
+        let extent = |sizes: [u32; 3]| Extent { dimensions, sizes: sizes.map(u64::from) };
+        let required = demands.size.map(extent);
         // The code takes its size for granted in the dimensions that the grid lacks too.
-        if sizes[dimensions..].iter().any(|&size| size != 1) {
+        if let Some(required) =
+            required.filter(|it| it.sizes[dimensions..].iter().any(|&size| size != 1))
+        {
             let (given, required) =
-                (grid.local.unwrap_or(required), Extent { dimensions: 3, sizes });
+                (grid.local.unwrap_or(required), Extent { dimensions: 3, ..required });
             return refuse(|| Refusal::NotRequiredSize { given, required });
         }
-        if let Some(given) = grid.local {
-            same_dimensions("work-group size", &given, &grid.global)?;
-            if given != required {
-                return refuse(|| Refusal::NotRequiredSize { given, required });
+        let choose = || extent(self.choose(dimensions, global.map(|size| size as u32)));
+        let given = grid.local.or(required).unwrap_or_else(choose);
+        same_dimensions("work-group size", &given, &grid.global)?;
+        if let Some(required) = required.filter(|&required| required != given) {
+            return refuse(|| Refusal::NotRequiredSize { given, required });
+        }
+        for (axis, limit) in demands.max_count.into_iter().enumerate() {
+            let count = global[axis].div_ceil(given.sizes[axis].max(1));
+            if count > limit.into() {
+                return refuse(|| Refusal::TooManyGroups { axis, count, limit });
             }
         }
-        Ok(required)
+        Ok(given)
     }
 
     /// The size that AMD's runtime picks, kept within the kernel's limit.
@@ -138,17 +156,6 @@ impl GroupRules {
             local[longest] = self.max_size.min(global[longest]);
         }
         local
-    }
-}
-
-#[cold]
-fn check_counts(geometry: &Geometry, limits: &[u32; 3]) -> Result<(), Box<Refusal>> {
-    let count = |axis: usize| geometry.block_count[axis] + u32::from(geometry.remainder[axis] != 0);
-    match (0..3).find(|&axis| count(axis) > limits[axis]) {
-        Some(axis) => {
-            refuse(|| Refusal::TooManyGroups { axis, count: count(axis), limit: limits[axis] })
-        }
-        None => Ok(()),
     }
 }
 

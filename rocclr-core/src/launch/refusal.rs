@@ -42,7 +42,7 @@ pub enum Refusal {
     #[error(
         "dimension {axis} has {count} work-groups, and amdgpu_max_num_work_groups allows {limit}"
     )]
-    TooManyGroups { axis: usize, count: u32, limit: u32 },
+    TooManyGroups { axis: usize, count: u64, limit: u32 },
     #[error("it takes {expected} arguments ({parameters}), but {given} were given")]
     ArgumentCount { given: usize, expected: usize, parameters: String },
     #[error("argument {index} ({parameter}) takes {expected} bytes, but {given} were given")]

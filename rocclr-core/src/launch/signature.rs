@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use rocclr_elfio::{Access, ArgumentKind, CodeObject, HiddenKind, KernelMetadata};
 
-use super::geometry::{Geometry, GroupRules};
+use super::geometry::{Demands, Geometry, GroupRules};
 use super::hidden::HiddenWriter;
 use super::parameter::Parameter;
 use super::{Argument, DispatchPacket, Environment, Grid, LaunchError, Limits, Refusal};
@@ -110,7 +110,7 @@ impl Signature {
     pub fn work_group_info(&self) -> WorkGroupInfo {
         WorkGroupInfo {
             max_size: self.rules.max_size,
-            required_size: self.rules.required,
+            required_size: self.rules.demands.and_then(|demands| demands.size),
             wave_size: self.rules.wave_size,
             uniform: self.rules.uniform,
             local_bytes: self.metadata.group_segment_fixed_size,
@@ -207,10 +207,10 @@ fn group_rules(kernel: &KernelMetadata<'_>, limits: &Limits) -> GroupRules {
     let writes = images().any(|image| image.access.is_some_and(|a| a != Access::ReadOnly));
     let side = if writes || max_size != limits.preferred_work_group_size { 8 } else { 16 };
     let tiles = images().next().is_some() && max_size.is_multiple_of(wave_size);
+    let demands = Demands { size: required, max_count: kernel.max_num_workgroups };
     GroupRules {
         max_size,
-        required,
-        max_count: Some(kernel.max_num_workgroups).filter(|most| *most != [u32::MAX; 3]),
+        demands: Some(demands).filter(|demands| *demands != Demands::NONE),
         uniform: kernel.requires_uniform_work_groups(),
         wave_size,
         line_words: (limits.cache_line_bytes / 4).max(1),

@@ -24,6 +24,7 @@ pub(super) struct Field {
 }
 
 impl Field {
+    #[inline(always)]
     pub(super) fn render<'a>(
         &self,
         arguments: &mut impl Arguments<'a>,
@@ -41,16 +42,12 @@ impl Field {
                 [0, 0, 0, 0, 0, 0, 0, 0] => self.pad(b"(nil)", out),
                 address => self.pad(format!("{:#x}", widen(address)?).as_bytes(), out),
             },
-            _ if self.lanes == 1 => self.render_number(arguments.number()?, out)?,
             _ => {
                 let bytes = arguments.number()?;
-                for (lane, number) in
-                    bytes.chunks(self.lane_size(bytes.len())?).take(self.lanes).enumerate()
-                {
-                    if lane > 0 {
-                        out.push(b',');
-                    }
-                    self.render_number(number, out)?;
+                let size = self.lane_size(bytes.len())?;
+                for lane in 0..self.lanes {
+                    out.extend((lane > 0).then_some(b','));
+                    self.render_number(&bytes[lane * size..][..size], out)?;
                 }
             }
         }
@@ -76,10 +73,15 @@ impl Field {
             (b'o' | b'u' | b'x' | b'X', _) => {
                 self.render_integer(b"", bits << unused >> unused, out)
             }
-            (_, 2) => self.render_float(half::f16::from_bits(bits as u16).into(), out),
-            (_, 4) => self.render_float(f32::from_bits(bits as u32).into(), out),
-            (_, 8) => self.render_float(f64::from_bits(bits), out),
-            _ => return None,
+            (_, size) => {
+                let number = match size {
+                    2 => half::f16::from_bits(bits as u16).into(),
+                    4 => f32::from_bits(bits as u32).into(),
+                    8 => f64::from_bits(bits),
+                    _ => return None,
+                };
+                self.render_float(number, out);
+            }
         }
         Some(())
     }
@@ -97,6 +99,7 @@ impl Field {
         }
     }
 
+    #[inline(always)]
     fn render_integer(&self, sign: &[u8], number: u64, out: &mut Vec<u8>) {
         let (start, is_hex) = (out.len(), matches!(self.letter, b'x' | b'X'));
         append(sign, out);
@@ -117,6 +120,7 @@ impl Field {
         self.pad_from(start, self.precision.is_none().then_some(first), out);
     }
 
+    #[inline(always)]
     fn render_float(&self, number: f64, out: &mut Vec<u8>) {
         let (start, letter) = (out.len(), self.letter.to_ascii_lowercase());
         append(self.sign(number.is_sign_negative()), out);
@@ -149,10 +153,11 @@ impl Field {
     }
 
     /// Brings what was written from `start` on to the field's width. `digits` is where zeros may go.
-    #[inline]
+    #[inline(always)]
     fn pad_from(&self, start: usize, digits: Option<usize>, out: &mut Vec<u8>) {
         let end = start + self.width;
         match digits {
+            _ if end <= out.len() => {}
             _ if self.has(LEFT_ALIGNED) => fill(end, out.len(), b' ', out),
             Some(digits) if self.has(ZERO_PADDED) => fill(end, digits, b'0', out),
             _ => fill(end, start, b' ', out),

@@ -12,6 +12,7 @@ const MOST_PLACES: usize = 1100;
 const UNITS: [f64; 13] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12];
 
 /// `%f`.
+#[inline]
 pub(super) fn fixed(number: f64, places: usize, out: &mut Vec<u8>) {
     match scaled(number, places) {
         Some(scaled) => with_point(itoa::Buffer::new().format(scaled).as_bytes(), places, out),
@@ -98,6 +99,7 @@ fn scaled(number: f64, power: usize) -> Option<u64> {
     is_exact.then(|| (scaled + WHOLE).to_bits() - WHOLE.to_bits())
 }
 
+#[inline]
 fn with_point(digits: &[u8], places: usize, out: &mut Vec<u8>) {
     let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
     append(if whole.is_empty() { b"0" } else { whole }, out);

@@ -5,6 +5,8 @@ mod float;
 mod format;
 
 use std::collections::BTreeMap;
+use std::sync::{LazyLock, mpsc};
+use std::{panic, thread};
 
 use rocclr_elfio::PrintfFormat;
 
@@ -13,6 +15,11 @@ use format::{Arguments, Format, until_nul};
 
 /// Text is handed on once there is this much, which bounds what wide fields can make the host hold.
 const BATCH_BYTES: usize = 64 << 10;
+const BATCHES_AHEAD: usize = 64;
+const LEAST_BYTES_FOR_A_THREAD: usize = 48 << 10;
+
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
 
 /// Where a kernel's text should go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,10 +39,24 @@ impl Channel {
 /// A program's formats, arranged for decoding its buffers.
 #[derive(Clone, Debug, Default)]
 pub struct PrintfTable {
-    /// Each with the sizes of its arguments.
-    by_id: BTreeMap<u32, (Format, Vec<u32>)>,
+    by_id: BTreeMap<u32, Entry>,
     /// The formats of HIP code built with `-mprintf-kind=buffered`.
     by_hash: BTreeMap<u64, Format>,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    format: Format,
+    sizes: Vec<u32>,
+    total_size: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Kind<'t> {
+    /// A format's ID, then arguments of the sizes that the format lists.
+    OpenCl(&'t Entry),
+    /// A control word that gives the record's size, a format or its hash, then arguments.
+    Hip(u32),
 }
 
 impl PrintfTable {
@@ -52,9 +73,9 @@ impl PrintfTable {
             {
                 table.by_hash.insert(hash, Format::new(&entry.format[comma + 1..]));
             } else {
-                table
-                    .by_id
-                    .insert(entry.id, (Format::new(&entry.format), entry.argument_sizes.clone()));
+                let (format, sizes) = (Format::new(&entry.format), entry.argument_sizes.clone());
+                let total_size = sizes.iter().map(|&size| size as usize).sum();
+                table.by_id.insert(entry.id, Entry { format, sizes, total_size });
             }
         }
         table
@@ -64,64 +85,108 @@ impl PrintfTable {
     /// records, in order, up to the first that fails.
     pub fn render(
         &self,
+        records: &[u8],
+        mut print: impl FnMut(Channel, &[u8]),
+    ) -> Result<(), PrintfError> {
+        let share = records.len().div_ceil(*CORES).max(LEAST_BYTES_FOR_A_THREAD);
+        thread::scope(|scope| {
+            let start = |part| {
+                let (sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
+                let send = move |channel, text: &[u8]| _ = sender.send((channel, text.to_vec()));
+                let thread = thread::Builder::new()
+                    .spawn_scoped(scope, move || self.render_part(part, send));
+                (part, batches, thread)
+            };
+            let mut rest = records;
+            let mut parts = std::iter::from_fn(|| {
+                let size = if rest.len() < share * 3 / 2 {
+                    rest.len()
+                } else {
+                    self.boundary(rest, share)
+                };
+                rest.split_off(..size).filter(|part| !part.is_empty())
+            });
+            let (first, others): (_, Vec<_>) = (parts.next(), parts.map(start).collect());
+            self.render_part(first.unwrap_or_default(), &mut print)?;
+            others.into_iter().try_for_each(|(part, batches, thread)| {
+                let Ok(thread) = thread else { return self.render_part(part, &mut print) };
+                batches.into_iter().for_each(|(channel, text)| print(channel, &text));
+                thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
+            })
+        })
+    }
+
+    /// Where the first record from `least` on starts. Past a bad record there is only the end.
+    fn boundary(&self, records: &[u8], least: usize) -> usize {
+        let mut rest = records;
+        while records.len() - rest.len() < least && self.take_record(&mut rest).is_ok() {}
+        Some(records.len() - rest.len()).filter(|&size| size >= least).unwrap_or(records.len())
+    }
+
+    fn render_part(
+        &self,
         mut records: &[u8],
         mut print: impl FnMut(Channel, &[u8]),
     ) -> Result<(), PrintfError> {
-        let (mut channel, mut text) = (Channel::Stdout, Vec::new());
+        let (mut channel, mut text) =
+            (Channel::Stdout, Vec::with_capacity(records.len().min(BATCH_BYTES)));
         let mut render_all = || {
-            while let Some((&first, rest)) = records.split_first_chunk() {
-                let first = u32::from_le_bytes(first);
-                let is_hip = !self.by_hash.is_empty();
-                let next = Channel::from_control(if is_hip { first.into() } else { 0 });
+            while !records.is_empty() {
+                let (kind, bytes) = self.take_record(&mut records)?;
+                let next = Channel::from_control(if let Kind::Hip(control) = kind {
+                    control.into()
+                } else {
+                    0
+                });
                 if next != channel || text.len() >= BATCH_BYTES {
                     print(std::mem::replace(&mut channel, next), &text);
                     text.clear();
                 }
-                records = match is_hip {
-                    true => self.render_hip(first, rest, &mut text)?,
-                    false => self.render_opencl(first, rest, &mut text)?,
-                };
+                match kind {
+                    Kind::OpenCl(entry) => entry
+                        .format
+                        .render(&mut Listed { sizes: entry.sizes.iter(), bytes }, &mut text)?,
+                    Kind::Hip(control) => self.render_hip(control, Words(bytes), &mut text)?,
+                }
             }
-            if records.is_empty() { Ok(()) } else { Err(PrintfError::Truncated) }
+            Ok(())
         };
         let outcome = render_all();
         print(channel, &text);
         outcome
     }
 
-    /// A record is a format's ID, then arguments of the sizes that the format lists.
-    fn render_opencl<'a>(
-        &self,
-        id: u32,
-        bytes: &'a [u8],
-        text: &mut Vec<u8>,
-    ) -> Result<&'a [u8], PrintfError> {
-        let (format, sizes) = self.by_id.get(&id).ok_or(PrintfError::UnknownFormat(id.into()))?;
-        let size = sizes.iter().map(|&size| size as usize).sum();
-        let (bytes, rest) = bytes.split_at_checked(size).ok_or(PrintfError::Truncated)?;
-        format.render(&mut Listed { sizes: sizes.iter(), bytes }, text)?;
-        Ok(rest)
+    /// What the first word of the next record says, and the bytes after that word.
+    #[inline]
+    fn take_record<'a>(&self, records: &mut &'a [u8]) -> Result<(Kind<'_>, &'a [u8]), PrintfError> {
+        let (&first, rest) = records.split_first_chunk().ok_or(PrintfError::Truncated)?;
+        let first = u32::from_le_bytes(first);
+        let (kind, size) = if self.by_hash.is_empty() {
+            let entry = self.by_id.get(&first).ok_or(PrintfError::UnknownFormat(first.into()))?;
+            (Kind::OpenCl(entry), Some(entry.total_size))
+        } else {
+            (Kind::Hip(first), (first as usize >> 2).checked_sub(4))
+        };
+        let bytes;
+        (bytes, *records) =
+            size.and_then(|size| rest.split_at_checked(size)).ok_or(PrintfError::Truncated)?;
+        Ok((kind, bytes))
     }
 
-    /// A record is a control word that gives its size, a format or its hash, then arguments.
-    fn render_hip<'a>(
+    fn render_hip(
         &self,
         control: u32,
-        bytes: &'a [u8],
+        mut words: Words<'_>,
         text: &mut Vec<u8>,
-    ) -> Result<&'a [u8], PrintfError> {
+    ) -> Result<(), PrintfError> {
         const HASHED: u32 = 2;
-        let size = (control as usize >> 2).checked_sub(4).ok_or(PrintfError::Truncated)?;
-        let (bytes, rest) = bytes.split_at_checked(size).ok_or(PrintfError::Truncated)?;
-        let mut words = Words(bytes);
         let format = if control & HASHED == 0 {
             &Format::new(until_nul(words.string().ok_or(PrintfError::Truncated)?))
         } else {
             let hash = words.word().ok_or(PrintfError::Truncated)?;
             self.by_hash.get(&hash).ok_or(PrintfError::UnknownFormat(hash))?
         };
-        format.render(&mut words, text)?;
-        Ok(rest)
+        format.render(&mut words, text)
     }
 }
 

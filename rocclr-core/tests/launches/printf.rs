@@ -162,9 +162,17 @@ fn the_text_before_a_bad_record_is_printed_and_none_of_its_own() {
     let entry =
         |id, format: &str| PrintfFormat { id, argument_sizes: vec![], format: format.into() };
     let table = PrintfTable::new(&[entry(1, "good\n"), entry(2, "bad %d")]);
-    let (records, mut text) = ([vec![1u32; 30_000], vec![2, 1]].concat(), Vec::new());
+    let (records, mut text) = ([vec![1u32; 30_000], vec![2], vec![1; 20_000]].concat(), Vec::new());
     let outcome =
         table.render(bytemuck::cast_slice(&records), |_, part| text.extend_from_slice(part));
     assert_eq!(outcome, Err(PrintfError::Argument("%d".into())));
     assert!(text == b"good\n".repeat(30_000));
+}
+
+#[test]
+fn a_large_buffer_is_printed_in_order() {
+    let entry = PrintfFormat { id: 1, argument_sizes: vec![4, 4], format: "%u%90c".into() };
+    let records: Vec<u32> = (0..100_000).flat_map(|number| [1, number, 10]).collect();
+    let text = render(&[entry], bytemuck::cast_slice(&records)).unwrap();
+    assert!(text.lines().map(|line| line.trim().parse::<u32>().unwrap()).eq(0..100_000));
 }
