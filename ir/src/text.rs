@@ -45,7 +45,7 @@ impl Ir {
     }
 
     /// Modules that link to the same program as the whole one, apart from functions that no kernel
-    /// calls. There are none if the module is too small to gain from that.
+    /// calls. There are none if the module would not gain from that.
     pub(crate) fn parts(&self) -> Vec<String> {
         let size: usize = self.definitions.iter().map(|it| it.tail.len()).sum();
         let count = part_count(size);
@@ -79,13 +79,15 @@ impl Ir {
             roots.push(kernel);
             filled += weigh(&[kernel]);
         }
-        if !groups.is_empty() {
-            groups.push(roots);
+        groups.push(roots);
+        let parts: Vec<_> =
+            groups.into_iter().map(|roots| reach(roots, &uses, &mut BTreeSet::new())).collect();
+        let copies = parts.iter().flatten().map(|&place| self.definitions[place].tail.len());
+        // What the parts share is compiled once for each.
+        if parts.len() == 1 || copies.sum::<usize>() + parts.len() * self.common.len() > 2 * size {
+            return Vec::new();
         }
-        groups
-            .into_iter()
-            .map(|roots| self.part(reach(roots, &uses, &mut BTreeSet::new())))
-            .collect()
+        parts.into_iter().map(|places| self.part(places)).collect()
     }
 
     /// Data that happens to spell a symbol only adds a definition that is not needed.

@@ -121,6 +121,7 @@ impl Serialize for Json<'_, Kernel<'_>> {
             "reqd_workgroup_size"?: kernel.reqd_workgroup_size,
             "workgroup_size_hint"?: kernel.workgroup_size_hint,
             "vec_type_hint"?: kernel.vec_type_hint,
+            "max_num_workgroups"?: Some(kernel.max_num_workgroups).filter(|most| *most != [u32::MAX; 3]),
             "cluster_dims"?: kernel.cluster_dims,
             "device_enqueue_symbol"?: kernel.runtime_handle,
             "max_flat_workgroup_size": kernel.max_flat_workgroup_size,

@@ -65,7 +65,8 @@ pub(super) fn hexadecimal(number: f64, places: Option<usize>, out: &mut Vec<u8>)
 /// Writes the number with one digit before the point, and gives the power of ten that goes with it.
 fn mantissa(number: f64, places: usize, out: &mut Vec<u8>) -> isize {
     // The power is the first, from one that cannot be too high, that leaves no digit too many.
-    let lowest = ((number.to_bits() >> 52) as isize - 1023) * 1233 >> 12;
+    // 1233 / 4096 is about the decimal logarithm of two.
+    let lowest = (((number.to_bits() >> 52) as isize - 1023) * 1233) >> 12;
     for power in lowest..lowest + 3 {
         let Some(scaled) = places.checked_add_signed(-power).and_then(|by| scaled(number, by))
         else {

@@ -224,39 +224,7 @@ fn specialization_constants_have_defaults_and_can_be_set() {
 
 #[test]
 fn constants_are_worked_out_from_floats_vectors_and_structures() {
-    let text = r#"OpCapability Addresses
-        OpCapability Kernel
-        OpMemoryModel Physical64 OpenCL
-        OpEntryPoint Kernel %main "test"
-        %void = OpTypeVoid
-        %int = OpTypeInt 32 0
-        %float = OpTypeFloat 32
-        %int4 = OpTypeVector %int 4
-        %float4 = OpTypeVector %float 4
-        %pair = OpTypeStruct %int %int4
-        %pointer = OpTypePointer CrossWorkgroup %int4
-        %signature = OpTypeFunction %void %pointer
-        %seven = OpSpecConstant %int 7
-        %four = OpConstant %int 4
-        %half = OpConstant %float 0.5
-        %blank = OpConstantNull %pair
-        %minus = OpSpecConstantOp %int SNegate %seven
-        %one = OpSpecConstantOp %int SMod %minus %four
-        %filled = OpSpecConstantOp %pair CompositeInsert %minus %blank 1 2
-        %inner = OpSpecConstantOp %int4 CompositeExtract %filled 1
-        %others = OpSpecConstantComposite %int4 %one %four %seven %seven
-        %mixed = OpSpecConstantOp %int4 VectorShuffle %inner %others 2 0 4 6
-        %halves = OpConstantComposite %float4 %half %half %half %half
-        %floats = OpSpecConstantOp %float4 ConvertSToF %mixed
-        %doubled = OpSpecConstantOp %float4 FDiv %floats %halves
-        %result = OpSpecConstantOp %int4 ConvertFToS %doubled
-        %main = OpFunction %void None %signature
-        %out = OpFunctionParameter %pointer
-        %entry = OpLabel
-        OpStore %out %result
-        OpReturn
-        OpFunctionEnd"#;
-    let module = tool("spirv-as in -o out", "in", text.as_bytes());
+    let module = tool("spirv-as in -o out", "in", include_bytes!("constants.spvasm"));
     let bench = Bench::new(rocclr::default_gpu().unwrap(), binary(module), "");
     let out = bench.zeros::<i32>(4);
     bench.run("test", 1, args![out]);
