@@ -87,6 +87,14 @@ impl Context<'_> {
             _ => return Err(invalid!("type %{type_id} has no members")),
         };
         let values: Vec<Value> = members.iter().map(as_stored).collect();
+        // This also bounds how deeply constants nest.
+        for (index, value) in (0..).zip(&values) {
+            if value.ty != stored(self.ty(self.member(type_id, Some(index))?)?) {
+                return Err(invalid!(
+                    "member {index} of a constant of type %{type_id} has a wrong type"
+                ));
+            }
+        }
         let byte = |member: &Item| {
             member.number.filter(|_| member.value.ty == Type::I8).map(|it| it as u8)
         };

@@ -52,6 +52,14 @@ fn constants_that_double_at_each_step_are_stopped() {
 }
 
 #[test]
+fn a_constant_cannot_nest_more_deeply_than_its_type() {
+    let text = "OpMemoryModel Physical64 OpenCL\n%int = OpTypeInt 32 0\n%box = OpTypeStruct %int
+        %one = OpConstantNull %box\n%two = OpConstantComposite %box %one";
+    let error = translate(InputKind::SpirV, &assemble(text)).unwrap_err();
+    assert!(error.to_string().contains("has a wrong type"), "{error}");
+}
+
+#[test]
 fn every_prefix_is_refused() {
     let module = assemble(MODULE);
     (0..module.len()).for_each(|length| {
