@@ -1,12 +1,12 @@
 //! Puts a translator in front of a compiler.
 
 use std::sync::Arc;
-use std::{panic, thread};
 
 use rocclr_core::compiler::{
     CompileError, Compiler, Goal, Identity, Input, InputKind, Request, Response,
 };
 use rocclr_core::elfio::join_metadata_notes;
+use rocclr_core::threads::map_at_once;
 
 use crate::text::part_count;
 use crate::{Ir, Settings};
@@ -87,17 +87,8 @@ impl<T: Translator> Translating<T> {
     ) -> Result<Response, CompileError> {
         let input = |kind, bytes| Input { name: name.into(), kind, bytes };
         let run = |goal, inputs| self.compiler.run(&Request { goal, inputs, ..blank.clone() });
-        let build =
-            |part: &str| run(Goal::Relocatable, vec![input(InputKind::LlvmIr, part.into())]);
-        let built: Vec<_> = thread::scope(|scope| {
-            let start =
-                |part| (part, thread::Builder::new().spawn_scoped(scope, move || build(part)));
-            let started: Vec<_> = parts.iter().map(String::as_str).map(start).collect();
-            let ended = started.into_iter().map(|(part, thread)| match thread {
-                Ok(thread) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
-                Err(_) => build(part),
-            });
-            ended.collect::<Result<_, _>>()
+        let built = map_at_once(parts, |part| {
+            run(Goal::Relocatable, vec![input(InputKind::LlvmIr, part.as_bytes().into())])
         })?;
         let log: String = built.iter().map(|part| part.log.as_str()).collect();
         let objects = built.into_iter().map(|part| input(InputKind::Relocatable, part.output));

@@ -142,6 +142,7 @@ fn read(mut scanner: Scanner) -> Result<Vec<Found>, Refusal> {
         let span = start..scanner.span().end;
         match setting {
             Err(problem) => return Err((problem, span)),
+            // On short values, a scan that never stops early is faster than `contains`.
             Ok(setting)
                 if setting.value.text().bytes().fold(false, |any, byte| any | (byte == 0)) =>
             {

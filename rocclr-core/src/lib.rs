@@ -15,6 +15,8 @@ mod runtime;
 pub mod store;
 #[doc(hidden)]
 pub mod text;
+#[doc(hidden)]
+pub mod threads;
 
 pub use launch::{Argument, AsArgument, Grid};
 pub use program::{BuildError, Executable, Program, Source, Toolchain};

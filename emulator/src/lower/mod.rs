@@ -21,8 +21,8 @@ use crate::{Cause, Operation};
 
 pub(crate) use scalar::float_as_vector;
 
-/// A block runs on past conditional branches, and follows the others, until it is this long. Its tail is decoded again for
-/// each branch into it, so this bounds the waste.
+/// A block runs on past conditional branches, and follows the others, until it is this long. Its
+/// tail is decoded again for each branch into it, so this bounds the waste.
 const STEPS_BEFORE_ENDING_AT_BRANCH: usize = 48;
 const MOST_INSTRUCTIONS: usize = 1024;
 

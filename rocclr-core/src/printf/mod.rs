@@ -133,11 +133,10 @@ impl PrintfTable {
         let mut render_all = || {
             while !records.is_empty() {
                 let (kind, bytes) = self.take_record(&mut records)?;
-                let next = Channel::from_control(if let Kind::Hip(control) = kind {
-                    control.into()
-                } else {
-                    0
-                });
+                let next = match kind {
+                    Kind::OpenCl(_) => Channel::Stdout,
+                    Kind::Hip(control) => Channel::from_control(control.into()),
+                };
                 if next != channel || text.len() >= BATCH_BYTES {
                     print(std::mem::replace(&mut channel, next), &text);
                     text.clear();

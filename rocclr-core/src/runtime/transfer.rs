@@ -1,14 +1,13 @@
 //! Copies and fills. Each comes after the stream's launches, and has ended when it returns.
 
 use std::ops::Range;
-use std::panic::resume_unwind;
-use std::thread::Builder;
 
 use bytemuck::Pod;
 
 use super::shared::address_of;
 use super::{Buffer, RunError, Stream};
 use crate::device::DeviceError;
+use crate::threads::map_at_once;
 
 /// Where a box of bytes lies in a larger array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -231,16 +230,8 @@ impl Stream {
         }
         let length = size.div_ceil(parts).next_multiple_of(unit);
         let part = |start: usize| work(start..size.min(start + length));
-        std::thread::scope(|scope| {
-            let spawn = |start| (start, Builder::new().spawn_scoped(scope, move || part(start)));
-            let others: Vec<_> = (length..size).step_by(length).map(spawn).collect();
-            part(0)?;
-            others.into_iter().try_for_each(|(start, thread)| match thread {
-                Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
-                Err(_) => part(start),
-            })
-        })
-        .map_err(RunError::from)
+        map_at_once((0..size).step_by(length), part)?;
+        Ok(())
     }
 }
 
